@@ -1,0 +1,22 @@
+"""The mathematics of the nnderiv course, in NumPy. Start reading at `backprop.py`."""
+
+from . import datasets
+from .activations import Activation
+from .datasets import Dataset
+from .fourier import RandomFourierFeatures
+from .gradient_check import check_gradients
+from .mlp import MLP
+from .training import Trainer, train
+from .two_layer import two_layer_gradients
+
+__all__ = [
+    "MLP",
+    "Activation",
+    "Dataset",
+    "RandomFourierFeatures",
+    "Trainer",
+    "check_gradients",
+    "datasets",
+    "train",
+    "two_layer_gradients",
+]

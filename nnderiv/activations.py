@@ -1,0 +1,83 @@
+"""Activation functions σ and their derivatives σ′."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import _checks
+
+__all__ = ["Activation"]
+
+
+@dataclass(frozen=True)
+class Activation:
+    """A function σ that acts on each entry of an array, with its derivative σ′.
+
+    Both take the pre-activation A and return an array of A's shape.
+    """
+
+    name: str
+    function: Callable[[np.ndarray], np.ndarray]
+    derivative: Callable[[np.ndarray], np.ndarray]
+
+    def __post_init__(self) -> None:
+        A = np.linspace(0.1, 0.6, 6).reshape(2, 3)
+        for role, f in [("function", self.function), ("derivative", self.derivative)]:
+            if not callable(f) or np.shape(f(A.copy())) != A.shape:
+                raise ValueError(
+                    f"expected the {role} of activation {self.name!r} to take an array "
+                    "and return an array of the same shape"
+                )
+
+    def __call__(self, A: np.ndarray) -> np.ndarray:
+        return self.function(A)
+
+    @staticmethod
+    def named(name: "str | Activation") -> "Activation":
+        """The built-in activation with this name. An Activation is returned as it is."""
+        if isinstance(name, Activation):
+            return name
+        return _BUILT_IN[_checks.choice(name, _BUILT_IN, "activation")]
+
+
+def _sigmoid(A: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(0.5 * A)  # equals 1 / (1 + exp(−A)), and cannot overflow
+
+
+def _sigmoid_derivative(A: np.ndarray) -> np.ndarray:
+    s = _sigmoid(A)
+    return s * (1 - s)
+
+
+_C, _K = math.sqrt(2 / math.pi), 0.044715  # GELU's tanh form (Hendrycks and Gimpel, 2016)
+
+
+def _gelu(A: np.ndarray) -> np.ndarray:
+    return 0.5 * A * (1 + np.tanh(_C * A * (1 + _K * A**2)))
+
+
+def _gelu_derivative(A: np.ndarray) -> np.ndarray:
+    t = np.tanh(_C * A * (1 + _K * A**2))
+    return 0.5 * (1 + t) + 0.5 * A * (1 - t**2) * _C * (1 + 3 * _K * A**2)
+
+
+def _step(A: np.ndarray) -> np.ndarray:
+    return (A > 0).astype(A.dtype)  # so ReLU′(0) is taken as 0
+
+
+_BUILT_IN = {
+    sigma.name: sigma
+    for sigma in [
+        Activation("relu", lambda A: np.maximum(A, 0), _step),
+        Activation(
+            "leaky_relu", lambda A: np.maximum(A, 0.01 * A), lambda A: 0.01 + 0.99 * _step(A)
+        ),
+        Activation("tanh", np.tanh, lambda A: 1 - np.tanh(A) ** 2),
+        Activation("sigmoid", _sigmoid, _sigmoid_derivative),
+        Activation("gelu", _gelu, _gelu_derivative),
+        Activation("cos", np.cos, lambda A: -np.sin(A)),
+        Activation("identity", lambda A: A, np.ones_like),
+    ]
+}

@@ -1,0 +1,6 @@
+"""Data to learn from."""
+
+from ._dataset import Dataset
+from ._generated import NAMES, make
+
+__all__ = ["NAMES", "Dataset", "make"]
