@@ -1,0 +1,49 @@
+"""Making a figure and showing it, with its alt text."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib.style
+from cycler import cycler
+from IPython.display import display
+from matplotlib.figure import Figure
+from PIL import Image
+
+from . import _style
+
+_DPI = 120  # shown at 90 pixels an inch, so that text stays sharp
+
+
+@contextmanager
+def figure(
+    alt: str,
+    columns: int = 1,
+    rows: int = 1,
+    size: tuple[float, float] | None = None,
+    **subplots: Any,
+) -> Iterator[Any]:
+    """Give a `with` block Matplotlib axes to draw on, and show the picture when it ends.
+
+    `alt` describes the picture to a reader who cannot see it. Several axes come as a flat
+    array. `size` is in inches; other keywords go to `Figure.subplots`.
+    """
+    colours = {"axes.prop_cycle": cycler(color=[_style.colour(c) for c in range(8)])}
+    with matplotlib.style.context(["default", _style.RC, colours]):
+        size = size or ((5.2, 3.6 * rows) if columns == 1 else (min(3.6 * columns, 10), 3.3 * rows))
+        fig = Figure(figsize=size, layout="constrained")
+        axes = fig.subplots(rows, columns, squeeze=False, **subplots).ravel()
+        yield axes if len(axes) > 1 else axes[0]
+        picture = _render(fig)
+    png = io.BytesIO()
+    picture.save(png, "png")
+    metadata = {"image/png": {"alt": alt, "width": round(picture.width * 90 / _DPI)}}
+    display({"image/png": png.getvalue(), "text/plain": alt}, metadata=metadata, raw=True)
+
+
+def _render(fig: Figure) -> Image.Image:
+    """The figure in 256 colours, which keeps a lesson small enough to open quickly."""
+    raw = io.BytesIO()
+    fig.savefig(raw, format="png", dpi=_DPI, bbox_inches="tight", pil_kwargs={"compress_level": 1})
+    return Image.open(raw).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)

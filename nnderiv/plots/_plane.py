@@ -1,0 +1,114 @@
+"""Pictures of the plane: points, decision regions, and any function of two inputs."""
+
+from collections.abc import Callable
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import ScaledTranslation
+
+from ..datasets import Dataset
+from ..loss import softmax
+from ..mlp import MLP
+from . import _style
+
+Extent = tuple[float, float, float, float]  # left, right, bottom, top
+_SIDE = 160
+
+
+def extent_of(X: np.ndarray) -> Extent:
+    """A box around the points, with a margin."""
+    if X.shape[1] != 2:
+        raise ValueError(f"expected data with 2 features to draw, got {X.shape[1]}")
+    low, high = X.min(axis=0), X.max(axis=0)
+    margin = np.where(high > low, 0.1 * (high - low), 1)
+    (left, bottom), (right, top) = low - margin, high + margin
+    return left, right, bottom, top
+
+
+def grid(extent: Extent, side: int) -> np.ndarray:
+    """The centres of side × side pixels that fill the box, one a row, bottom row first."""
+    left, right, bottom, top = extent
+    t = (np.arange(side) + 0.5) / side
+    x1, x2 = np.meshgrid(left + t * (right - left), bottom + t * (top - bottom))
+    return np.column_stack([x1.ravel(), x2.ravel()])
+
+
+def _frame(ax: Axes, data: Dataset, title: str) -> None:
+    left, right, bottom, top = extent_of(data.X)
+    ratio = (top - bottom) / (right - left)
+    ax.set(xlim=(left, right), ylim=(bottom, top), box_aspect=ratio if 0.8 < ratio < 1.25 else 1)
+    ax.set_xlabel(data.feature_names[0], parse_math=False)
+    ax.set_ylabel(data.feature_names[1], parse_math=False)
+    ax.set_title(title, parse_math=False)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+
+
+def points(ax: Axes, data: Dataset, title: str = "") -> None:
+    """Scatter 2D data, with a colour and a marker for each class and a legend below."""
+    _frame(ax, data, title)
+    handles = [
+        ax.scatter(
+            data.X[data.y == c, 0],
+            data.X[data.y == c, 1],
+            s=14,
+            color=_style.colour(c),
+            marker=_style.marker(c),
+            edgecolors="white",
+            linewidths=0.3,
+        )
+        for c in range(len(data.class_names))
+    ]
+    below = ax.transAxes + _points_down(ax, 30)
+    _style.legend(
+        ax,
+        handles,
+        [f"class {name}" if name.isdigit() else name for name in data.class_names],
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=below,
+        ncols=3,
+        frameon=False,
+        markerscale=1.7,
+        handletextpad=0,
+        columnspacing=0.3,
+        borderaxespad=0,
+    )
+
+
+def _points_down(ax: Axes, distance: float) -> ScaledTranslation:
+    return ScaledTranslation(0, -distance / 72, ax.figure.dpi_scale_trans)
+
+
+def boundary(
+    ax: Axes, model: MLP | Callable[[np.ndarray], np.ndarray], data: Dataset, title: str = ""
+) -> None:
+    """Shade the plane by predicted class, paler where less sure, and scatter the data on it.
+
+    `model` is an MLP, or any function from X (m×2) to logits (m×k).
+    """
+    extent = extent_of(data.X)
+    logits = model.logits if isinstance(model, MLP) else model
+    S = softmax(np.asarray(logits(grid(extent, _SIDE)))).reshape(_SIDE, _SIDE, -1)
+    ax.imshow(_style.shade(S), extent=extent, origin="lower", aspect="auto")
+    for c in range(S.shape[-1] if S.shape[-1] > 2 else 1):
+        lead = S[..., c] - np.delete(S, c, axis=-1).max(axis=-1, initial=0)
+        if lead.min() < 0 < lead.max():
+            ax.contour(lead, [0], extent=extent, origin="lower", colors="#555555", linewidths=0.7)
+    points(ax, data, title)
+
+
+def field(
+    ax: Axes, f: Callable[[np.ndarray], np.ndarray], data: Dataset, title: str = ""
+) -> AxesImage:
+    """Colour the data's part of the plane by f(X), one number a row: purple < 0 < orange."""
+    extent = extent_of(data.X)
+    values = np.reshape(f(grid(extent, _SIDE)), (_SIDE, _SIDE))
+    top = np.abs(values).max() or 1
+    image = ax.imshow(
+        values, _style.SIGNED, vmin=-top, vmax=top, extent=extent, origin="lower", aspect="auto"
+    )
+    _frame(ax, data, title)
+    return image
