@@ -22,8 +22,10 @@ def extent_of(X: np.ndarray) -> Extent:
     if X.shape[1] != 2:
         raise ValueError(f"expected data with 2 features to draw, got {X.shape[1]}")
     low, high = X.min(axis=0), X.max(axis=0)
-    margin = np.where(high > low, 0.1 * (high - low), 1)
-    (left, bottom), (right, top) = low - margin, high + margin
+    centre, half = (low + high) / 2, np.where(high > low, 0.58 * (high - low), 1)
+    if half.max() < 1.3 * half.min():  # nearly square: one scale keeps circles round
+        half[:] = half.max()
+    (left, bottom), (right, top) = centre - half, centre + half
     return left, right, bottom, top
 
 
@@ -37,8 +39,7 @@ def grid(extent: Extent, side: int) -> np.ndarray:
 
 def _frame(ax: Axes, data: Dataset, title: str) -> None:
     left, right, bottom, top = extent_of(data.X)
-    ratio = (top - bottom) / (right - left)
-    ax.set(xlim=(left, right), ylim=(bottom, top), box_aspect=ratio if 0.8 < ratio < 1.25 else 1)
+    ax.set(xlim=(left, right), ylim=(bottom, top), box_aspect=1)
     ax.set_xlabel(data.feature_names[0], parse_math=False)
     ax.set_ylabel(data.feature_names[1], parse_math=False)
     ax.set_title(title, parse_math=False)
