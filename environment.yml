@@ -1,0 +1,26 @@
+name: nnderiv
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - ipywidgets>=8.1
+  - jupyterlab>=4.2
+  - matplotlib-base>=3.9
+  - numpy>=2.0
+  - pillow>=10.1
+  - pooch>=1.8
+  - tqdm>=4.66
+  # grading
+  - nbgrader>=0.9,<0.10
+  - psutil>=5.9
+  # tests
+  - autograd
+  - hypothesis
+  - nbval>=0.11
+  - pytest
+  - pytest-xdist
+  # this package
+  - pip
+  - pip:
+      - --editable .
