@@ -1,8 +1,23 @@
 """The lessons' pictures. Open a `figure`, then draw on its axes."""
 
 from ._curves import curves
+from ._diagrams import diagram, graph, passes
 from ._figure import figure
-from ._plane import boundary, field, points
+from ._images import confusion, images
+from ._plane import boundary, field, lifted, points
 from ._source import source
 
-__all__ = ["boundary", "curves", "field", "figure", "points", "source"]
+__all__ = [
+    "boundary",
+    "confusion",
+    "curves",
+    "diagram",
+    "field",
+    "figure",
+    "graph",
+    "images",
+    "lifted",
+    "passes",
+    "points",
+    "source",
+]

@@ -1,12 +1,14 @@
 """Pictures of the plane: points, decision regions, and any function of two inputs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
+from mpl_toolkits.mplot3d import Axes3D
 
 from ..datasets import Dataset
 from ..loss import softmax
@@ -62,7 +64,12 @@ def points(ax: Axes, data: Dataset, title: str = "") -> None:
         )
         for c in range(len(data.class_names))
     ]
-    below = ax.transAxes + _points_down(ax, 30)
+    _class_legend(ax, data, handles, drop=30)
+
+
+def _class_legend(ax: Axes, data: Dataset, handles: Sequence[Artist], drop: float) -> None:
+    """Name the classes, `drop` points below the axes."""
+    below = ax.transAxes + ScaledTranslation(0, -drop / 72, ax.figure.dpi_scale_trans)
     _style.legend(
         ax,
         handles,
@@ -77,10 +84,6 @@ def points(ax: Axes, data: Dataset, title: str = "") -> None:
         columnspacing=0.3,
         borderaxespad=0,
     )
-
-
-def _points_down(ax: Axes, distance: float) -> ScaledTranslation:
-    return ScaledTranslation(0, -distance / 72, ax.figure.dpi_scale_trans)
 
 
 def boundary(
@@ -113,3 +116,19 @@ def field(
     )
     _frame(ax, data, title)
     return image
+
+
+def lifted(ax: Axes3D, data: Dataset, height: np.ndarray, label: str, title: str = "") -> None:
+    """Scatter 2D data on 3D axes, each point raised to its `height`."""
+    handles = []
+    for c in range(len(data.class_names)):
+        x1, x2, x3 = np.column_stack([data.X, height])[data.y == c].T
+        look = {"color": _style.colour(c), "marker": _style.marker(c), "depthshade": False}
+        handles.append(ax.scatter(x1, x2, x3, s=7, linewidths=0, **look))
+    for axis, name in zip([ax.xaxis, ax.yaxis, ax.zaxis], [*data.feature_names, label]):
+        axis.set_label_text(name, parse_math=False)
+        axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+    ax.set_title(title, parse_math=False)
+    ax.view_init(elev=9, azim=-68)
+    ax.set_box_aspect(None, zoom=0.9)
+    _class_legend(ax, data, handles, drop=0)
