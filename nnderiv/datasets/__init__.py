@@ -3,5 +3,6 @@
 from ._dataset import Dataset
 from ._digits import digits
 from ._generated import NAMES, make
+from ._table import read_table
 
-__all__ = ["NAMES", "Dataset", "digits", "make"]
+__all__ = ["NAMES", "Dataset", "digits", "make", "read_table"]
