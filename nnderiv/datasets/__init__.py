@@ -3,6 +3,7 @@
 from ._dataset import Dataset
 from ._digits import digits
 from ._generated import NAMES, make
+from ._mnist import mnist
 from ._table import read_table
 
-__all__ = ["NAMES", "Dataset", "digits", "make", "read_table"]
+__all__ = ["NAMES", "Dataset", "digits", "make", "mnist", "read_table"]
