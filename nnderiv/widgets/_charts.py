@@ -1,0 +1,229 @@
+"""Panels that chart a run: its learning curves, its gradients, and a linear stack's product."""
+
+import math
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from ..plots import _style
+from ._panel import Panel
+from ._run import Run
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_HELD_OUT = "#CC79A7"
+
+
+def subscript(i: int) -> str:
+    return str(i).translate(_SUBSCRIPTS)
+
+
+class _Decades:
+    """The range of a log axis, in powers of ten. Within a run it only grows, so it cannot jitter.
+
+    The axis itself is linear and is given logarithms, which draws faster.
+    """
+
+    def __init__(self, low: int, high: int) -> None:
+        self._least = low, high
+        self._run: Run | None = None
+
+    def cover(self, run: Run, values: np.ndarray) -> tuple[int, int]:
+        if run is not self._run:
+            self._run, (self.low, self.high) = run, self._least
+        logs = np.log10(values[np.isfinite(values) & (values > 0)])
+        if logs.size:
+            self.low = min(self.low, math.floor(logs.min() - 0.1))
+            self.high = max(self.high, math.ceil(logs.max()))
+        return self.low, self.high
+
+    def place(self, values: np.ndarray) -> np.ndarray:
+        return np.log10(np.clip(values, 10.0**self.low, 10.0**self.high))
+
+    def label(self, ax: Axes, most: int) -> None:
+        powers = range(self.high, self.low - 1, -math.ceil((self.high - self.low) / most))
+        labels = [
+            f"{10.0**p:g}" if abs(p) <= 2 else "10" + str(p).translate(_SUPERSCRIPTS)
+            for p in powers
+        ]
+        ax.set_yticks(powers, labels)
+        ax.set_ylim(self.low, self.high)
+
+
+class _Curves(Panel):
+    """One score for the training and the held-out rows, against the epoch."""
+
+    title: str
+    columns: slice  # of `Scores`
+
+    def __init__(self, width: float, height: float, epochs: int = 100) -> None:
+        self._epochs = epochs
+        super().__init__(width, height)
+
+    def build(self) -> None:
+        self.ax = self.axes(0.56, 0.5, 0.2, 0.32)
+        self.lines = [
+            self.ax.plot([], [], color=colour, ls=dashes, lw=1.4, animated=True)[0]
+            for colour, dashes in [(_style.INK, "-"), (_HELD_OUT, (0, (3, 1)))]
+        ]
+        self.ax.set_title(self.title, loc="left", x=-0.02)
+        self.ax.set_xlabel("epoch", labelpad=2)
+        self.ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10], integer=True))
+        self.ax.grid(alpha=0.25)
+        self.ax.legend(
+            self.lines,
+            ["training", "held out"],
+            loc="lower right",
+            bbox_to_anchor=(1.06, 1),
+            frameon=False,
+            fontsize=8,
+            borderpad=0,
+            borderaxespad=0.1,
+            labelspacing=0.1,
+            handlelength=1.6,
+        )
+        for handle in self.ax.get_legend().legend_handles:  # type: ignore[union-attr]
+            handle.set_animated(False)  # type: ignore[union-attr]
+
+    def key(self, run: Run) -> object:
+        self._table = np.array([*run.curves, run.scores()])
+        self._span = self._epochs if len(run.parts[0]) < 10_000 else 2
+        while self._span < self._table[-1, 0]:
+            self._span *= 2
+        return self._span
+
+    def background(self, run: Run) -> None:
+        self.ax.set_xlim(0, self._span)
+
+    def place(self, values: np.ndarray) -> np.ndarray:
+        return values
+
+    def foreground(self, run: Run) -> list[Artist]:
+        for line, values in zip(self.lines, self._table[:, self.columns].T):
+            line.set_data(self._table[:, 0], self.place(values))
+        return [*self.lines]
+
+
+class Loss(_Curves):
+    title, columns = "Loss ℓ", slice(1, 3)
+
+    def build(self) -> None:
+        super().build()
+        self._decades = _Decades(-2, 0)
+
+    def key(self, run: Run) -> object:
+        span = super().key(run)
+        return span, self._decades.cover(run, np.maximum(self._table[:, self.columns], 2e-6))
+
+    def background(self, run: Run) -> None:
+        super().background(run)
+        self._decades.label(self.ax, round(2 * self.figure.get_figheight()))
+
+    def place(self, values: np.ndarray) -> np.ndarray:
+        return self._decades.place(values)
+
+
+class Accuracy(_Curves):
+    title, columns = "Accuracy", slice(3, 5)
+
+    def build(self) -> None:
+        super().build()
+        self.ax.set_ylim(0, 1.03)
+        self.ax.set_yticks(np.linspace(0, 1, 5 if self.figure.get_figheight() > 3 else 3))
+        self.ax.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+class Stacked:
+    """Panels one above another, used as one."""
+
+    def __init__(self, *panels: Panel) -> None:
+        self.panels = panels
+
+    def render(self, run: Run) -> np.ndarray:
+        return np.concatenate([panel.render(run) for panel in self.panels])
+
+
+class Gradients(Panel):
+    """Each layer's gradient norm on a log scale, now and at the start."""
+
+    def build(self) -> None:
+        self.ax = self.axes(0.52, 0.5, 0.12, 0.32)
+        self.ax.set_title("Gradient norm ‖∇Wᵢ‖")
+        self.ax.set_xlabel("layer i      (bar: now;  ○: at start)", labelpad=2, size=9)
+        self.ax.grid(alpha=0.25, axis="y")
+        self.bars = LineCollection([], color=_style.BACKWARD, capstyle="butt", animated=True)
+        self.ax.add_collection(self.bars)
+        (self.start,) = self.ax.plot(
+            [], [], "o", ms=5, mfc="white", mec=_style.INK, animated=True, clip_on=False
+        )
+        self._zeros = [
+            self.ax.text(0, 0, "0", ha="center", color=_style.BACKWARD, animated=True)
+            for _ in range(9)
+        ]
+        self._decades = _Decades(-3, 1)
+
+    def key(self, run: Run) -> object:
+        self.norms = run.gradient_norms()
+        return len(self.norms), self._decades.cover(run, np.append(self.norms, run.starting_norms))
+
+    def background(self, run: Run) -> None:
+        L = len(self.norms)
+        self.ax.set(xlim=(0.4, L + 0.6), xticks=range(1, L + 1))
+        self._decades.label(self.ax, 7)
+        self.bars.set_linewidth(min(26, 85 / L))
+
+    def foreground(self, run: Run) -> list[Artist]:
+        low, high = self._decades.low, self._decades.high
+        tops = self._decades.place(self.norms)
+        self.bars.set_segments([[(i, low), (i, top)] for i, top in enumerate(tops, 1)])
+        self.start.set_data(np.arange(len(tops)) + 1, self._decades.place(run.starting_norms))
+        zeros = []  # a log scale cannot show 0, so it is written out
+        for i in np.flatnonzero(self.norms == 0):
+            self._zeros[i].set_position((i + 1, low + 0.04 * (high - low)))
+            zeros.append(self._zeros[i])
+        return [self.bars, self.start, *zeros]
+
+
+def collapsed(run: Run) -> tuple[np.ndarray, np.ndarray]:
+    """The one matrix and bias that a stack of linear layers amounts to, equation (1.8)."""
+    W, b, _ = run.model.layers()
+    theta, bias = W[1], b[1]
+    for i in range(2, len(W) + 1):
+        theta, bias = theta @ W[i], bias @ W[i] + b[i]
+    return theta, bias
+
+
+class Product(Panel):
+    """The numbers in the single layer that a linear stack collapses to."""
+
+    def build(self) -> None:
+        self.ax = self.axes(0.1, 0.5, 0.1, 0.32)
+        self.ax.set_axis_off()
+        self.ax.set_title("All layers as one")
+        self._heading = self.ax.text(0.5, 0.9, "", ha="center", va="top", linespacing=1.6)
+        self.ax.text(0.5, 0.36, "bias", ha="center")
+        box = {"boxstyle": "round,pad=0.5", "fc": "#f4f4f4", "ec": "#cccccc"}
+        self.theta, self.bias = (
+            self.ax.text(
+                0.5, y, "", ha="center", va="center", family="monospace", bbox=box, animated=True
+            )
+            for y in (0.58, 0.25)
+        )
+
+    def key(self, run: Run) -> object:
+        return run.model.sizes
+
+    def background(self, run: Run) -> None:
+        L, k = len(run.model.weights), run.model.sizes[-1]
+        product = "".join(f"W{subscript(i)}" for i in range(1, L + 1))
+        count = sum(P.size for P in run.model.parameters)
+        self._heading.set_text(f"{count} parameters act as {3 * k}\nθ = {product}")
+
+    def foreground(self, run: Run) -> list[Artist]:
+        theta, bias = collapsed(run)
+        for text, rows in [(self.theta, theta), (self.bias, [bias])]:
+            text.set_text("\n".join(" ".join(f"{x:6.2f}" for x in row) for row in rows))
+        return [self.theta, self.bias]

@@ -1,0 +1,101 @@
+"""Widgets that train while you watch, a frame at a time on the kernel's event loop."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+import ipywidgets as w
+from PIL import Image
+
+from ._base import Widget
+from ._charts import Stacked
+from ._panel import Caption, Panel, compose
+from ._regions import Key
+from ._run import Run, Scores
+
+_PERIOD = 1 / 25  # seconds from one frame to the next, at best
+_TRAINING = 0.015  # seconds of training in a frame
+_REST = 0.004  # seconds left free after a frame, for controls and other cells
+
+
+def _figures(scores: Scores) -> list[tuple[str, str]]:
+    losses = [f"{loss:.3f}" if loss < 100 else f"{loss:.1e}" for loss in scores[1:3]]
+    return [
+        ("epoch", f"{scores.epoch:,.{2 if scores.epoch % 1 else 0}f}"),
+        ("training loss", losses[0]),
+        ("held-out loss", losses[1]),
+        ("training accuracy", f"{scores.training_accuracy:.1%}"),
+        ("held-out accuracy", f"{scores.held_out_accuracy:.1%}"),
+    ]
+
+
+class Live(Widget):
+    """Draws `_run` on `_panels`. There is no loop unless `_play` has been called."""
+
+    _run: Run
+    _panels: Sequence[Panel | Stacked]
+    _shows: str  # what the picture shows, for its alt text
+
+    def __init__(self, **controls: w.ValueWidget) -> None:
+        self._timer: asyncio.TimerHandle | None = None
+        super().__init__(**controls)
+        self._key, self._readout = Key(), w.HTML()
+        self._image.tooltip = self._shows
+        self._until: float = 0
+
+    def _play(self, until: float) -> None:
+        """Train up to epoch `until`: live in a kernel, and at once in plain Python."""
+        self._until = until
+        if not self._has_loop:
+            self._run.advance(until)
+            self._draw()
+        elif self._timer is None:
+            self._schedule(_REST)
+
+    def _stop(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None
+
+    def _schedule(self, delay: float) -> None:
+        assert self._loop is not None
+        self._timer = self._loop.call_later(delay, self._callback(self._frame))
+
+    def _frame(self) -> None:
+        started, done = time.perf_counter(), self._run.epochs
+        # Slowly at first, when the picture changes most.
+        self._run.advance(min(self._until, done + 1 + done // 16), _TRAINING)
+        self._draw()
+        if self._run.epochs < self._until:
+            self._schedule(max(_REST, started + _PERIOD - time.perf_counter()))
+        else:
+            self._stop()
+
+    def _fail(self, error: Exception) -> None:
+        self._stop()
+        super()._fail(error)
+        if isinstance(error, FloatingPointError):
+            self._draw()  # the last good epoch
+
+    def _draw(self) -> None:
+        self._display(self._picture(self._run))
+        cells = [
+            f'<span style="min-width: {len(name) + 9}ch">{name} <b>{figure}</b></span>'
+            for name, figure in _figures(self._run.scores())
+        ]
+        self._readout.value = f'<div class="nnderiv-scores">{"".join(cells)}</div>'
+
+    def _picture(self, run: Run, caption: Sequence[str] = ()) -> Image.Image:
+        rows = [[panel.render(run) for panel in self._panels], [self._key.render(run)]]
+        return compose([[Caption().render(caption)], *rows] if caption else rows)
+
+    def _still_of(self, run: Run, remark: str) -> tuple[Image.Image, str]:
+        scores = run.scores()
+        figures = "     ".join(f"{name} {figure}" for name, figure in _figures(scores))
+        alt = f"{self!r} after {run.epochs} epochs. {self._shows}"
+        return self._picture(run, [repr(self), figures, remark]), alt
+
+    def close(self) -> None:
+        if getattr(self, "_timer", None):  # ipywidgets also closes half-made widgets
+            self._stop()
+        super().close()

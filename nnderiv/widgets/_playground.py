@@ -1,0 +1,314 @@
+"""The playground of lesson 5."""
+
+import html
+import math
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+import ipywidgets as w
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from .. import _checks, _initialization, datasets, training
+from ..activations import Activation
+from ..datasets import Dataset
+from ..mlp import MLP
+from . import _controls
+from ._base import note
+from ._charts import Accuracy, Gradients, Loss, Stacked
+from ._live import Live
+from ._network import Network
+from ._own_data import OwnData
+from ._recipe import FEATURES, Recipe, Source
+from ._regions import Regions, sampling_note
+from ._run import Options, Run
+
+_TRAINING = ("lr", "batch_size", "optimizer", "l2")  # changing these keeps the weights
+_NETWORK = ("depth", "width", "activation", "train_share", "features", "bias", "init")
+_PREVIEW_ROWS = 90_000  # the still picture is trained on about this many rows in all
+_HEIGHT = 4.0
+_playgrounds: "weakref.WeakSet[Playground]" = weakref.WeakSet()
+
+
+class Playground(Live):
+    """Train a network on points in the plane, and watch its regions, losses and gradients.
+
+    `dataset` is a name or a Dataset, and `activation` a name or an Activation. `depth` counts
+    hidden layers. The other keywords set the folded controls; see docs/playground.md.
+    """
+
+    _shows = (
+        "The decision regions, with training and held-out loss and accuracy and each layer's "
+        "gradient norm, or with the network's units and weights."
+    )
+
+    def __init__(
+        self,
+        dataset: str | Dataset = "spiral",
+        depth: int = 3,
+        width: int = 16,
+        activation: str | Activation = "tanh",
+        seed: int = 0,
+        *,
+        noise: float | None = None,
+        train_share: float = 0.75,
+        features: Sequence[str] = ("x1", "x2"),
+        lr: float = 0.01,
+        batch_size: int = 64,
+        optimizer: str = "adam",
+        l2: float = 0.0,
+        bias: bool = True,
+        init: str = "spread",
+        view: str = "training",
+    ) -> None:
+        for old in list(_playgrounds):  # its cell may be the one that is being run again
+            if old._timer:
+                old._callback(old._give_way)()
+        self._seed, self._sample = _checks.count(seed, "seed", least=0), 0
+        self._own_source: Source | None = None
+        super().__init__(
+            dataset=_controls.dataset("spiral" if isinstance(dataset, Dataset) else dataset),
+            depth=_controls.depth(depth, 0, 8),
+            width=_controls.whole("width", width, 1, 64),
+            activation=_controls.activation(activation),
+            **_folded(noise, train_share, features, lr, batch_size, optimizer, l2, bias, init),
+            view=_controls.choice("view", ["training", "network"], view, 140),
+        )
+        self._own = OwnData(self._use, self._callback)
+        self._assemble()
+        if isinstance(dataset, Dataset):
+            self._use("your data", self._own.given(dataset), "")
+            if dataset.X.shape[1] > 2:
+                self._folds.selected_index = 1
+                self._say("The plane shows two features at a time. Pick them under Your own data.")
+        else:
+            self._restart()
+        _playgrounds.add(self)
+
+    @property
+    def model(self) -> MLP:
+        """The network being trained. It takes standardised inputs; `predict` takes the data's."""
+        return self._run.model
+
+    def step(self, epochs: int = 1) -> None:
+        """Train for `epochs`, then draw once. A run that diverges stops, with a message."""
+        until = self._run.epochs + _checks.count(epochs, "epochs", least=0)
+        try:
+            self._run.advance(until)
+        except FloatingPointError as error:
+            self._fail(error)
+        else:
+            self._draw()
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The class of each row of X, which has the two drawn features in the data's own units."""
+        return self.model.predict(self._run.encode(_checks.inputs(X, 2)))
+
+    def code(self) -> str:
+        """Lines of Python that train the same model. An epoch under way is finished first."""
+        if self._run.share:
+            self.step()
+        return self._recipe.code(self._run)
+
+    def _assemble(self) -> None:
+        controls, act = self.controls, self._callback
+        regions = Regions(4.05, _HEIGHT)
+        curves = Stacked(Loss(2.65, _HEIGHT / 2), Accuracy(2.65, _HEIGHT / 2))
+        self._views: dict[str, list] = {
+            "training": [regions, curves, Gradients(2.6, _HEIGHT)],
+            "network": [regions, Network(5.25, _HEIGHT)],
+        }
+        self._buttons = {
+            "play": _controls.button("Play", "play", act(self._toggle)),
+            "step": _controls.button("Step", "step-forward", act(self._step_live)),
+            "reset": _controls.button("Reset", "undo", act(self._reset)),
+            "sample": _controls.button("New sample", "random", act(self._resample), 125),
+        }
+        self._buttons["play"].button_style = "primary"
+        self._remark, self._listing = w.HTML(), w.HTML()
+        layout = [
+            ["noise", "train_share", "sample"],
+            ["features"],
+            ["lr", "batch_size", "l2"],
+            ["optimizer", "init", "bias"],
+        ]
+        parts = controls | self._buttons
+        options = w.VBox([_controls.row(*(parts[name] for name in row)) for row in layout])
+        self._folds = w.Accordion(
+            [options, self._own.box, self._listing],
+            titles=["More options", "Your own data", "Code for this run"],
+        )
+        self._folds.observe(act(self._list_code), "selected_index")
+        self._lay_out(
+            _controls.row(*(parts[name] for name in ["dataset", "depth", "width", "activation"])),
+            _controls.row(*(parts[name] for name in ["play", "step", "reset", "view"])),
+            self._image,
+            self._readout,
+            self._status,
+            self._remark,
+            self._folds,
+        )
+
+    def _options(self) -> Options:
+        return Options(*(self._settings[name] for name in _TRAINING))
+
+    def _prepare(self, source: Source) -> tuple[Recipe, Run]:
+        network = {name: self._settings[name] for name in _NETWORK}
+        recipe = Recipe(source, seed=self._seed, sample=self._sample, **network)
+        return recipe, recipe.start(self._options())
+
+    def _restart(self) -> None:
+        """Start again from epoch 0. A playground that was playing goes on playing."""
+        name, noise = self._settings["dataset"], self._settings["noise"]
+        generated, noise = name in datasets.NAMES, None if noise == "usual" else noise
+        source = Source.generated(name, self._seed + self._sample, noise) if generated else None
+        source = source or self._own_source
+        assert source is not None
+        self._recipe, self._run = self._prepare(source)
+        self.controls["noise"].disabled = not generated
+        if self._until < math.inf:
+            self._stop()
+        self._draw()
+
+    def _changed(self, names: set[str]) -> None:
+        self._run.options = self._options()
+        if names - {*_TRAINING, "view"}:
+            self._restart()
+        else:
+            self._draw()
+
+    def _use(self, name: str, source: Source, message: str) -> None:
+        """Switch to the learner's data, unless it cannot be used."""
+        self._prepare(source)
+        self._own_source, menu = source, self.controls["dataset"]
+        self._settings["dataset"] = "own"
+        with menu.hold_trait_notifications():
+            menu.options = [*((each, each) for each in datasets.NAMES), (name, "own")]
+            menu.value = "own"
+        self._restart()
+        self._say(message)
+
+    def _toggle(self) -> None:
+        if self._timer:
+            self._stop()
+        elif not self._has_loop:
+            raise ValueError("Play needs a running Jupyter kernel. From Python, call step().")
+        else:
+            self._say("")
+            self._play(math.inf)
+            self._buttons["play"].description, self._buttons["play"].icon = "Pause", "pause"
+
+    def _stop(self) -> None:
+        super()._stop()
+        self._until = 0
+        self._buttons["play"].description, self._buttons["play"].icon = "Play", "play"
+
+    def _step_live(self) -> None:
+        self._stop()
+        self._say("")
+        self._play(self._run.epochs + 1)
+
+    def _reset(self) -> None:
+        self._stop()
+        self._say("")
+        self._restart()
+
+    def _resample(self) -> None:
+        self._sample += 1
+        self._say("")
+        self._restart()
+
+    def _give_way(self) -> None:
+        self._stop()
+        self._say("Paused, because another playground was opened.")
+
+    def _explanation(self) -> str:
+        adam = self._settings["optimizer"] == "adam"
+        return f"{_controls.DEPTH_NOTE} {_controls.ADAM_NOTE if adam else ''}"
+
+    def _draw(self) -> None:
+        self._panels = self._views[self._settings["view"]]
+        super()._draw()
+        self._remark.value = note(f"{self._explanation()} {sampling_note(self._run)}")
+        self._list_code()
+
+    def _list_code(self) -> None:
+        if self._folds.selected_index == 2:
+            code = self._recipe.code(self._run)
+            if self._run.share:
+                code += "\n# The next epoch is under way. Press Step to finish it."
+            self._listing.value = f'<pre class="nnderiv-code">{html.escape(code)}</pre>'
+
+    def _main_settings(self) -> dict[str, Any]:
+        settings = super()._main_settings()
+        if settings["dataset"] == "own":
+            settings["dataset"] = self._run.data
+        return {name: settings[name] for name in ("dataset", "depth", "width", "activation")}
+
+    def _still(self) -> tuple[Image.Image, str]:
+        """An untrained playground is pictured by a copy of itself that has played for a while."""
+        run = self._run
+        if not run.epochs:
+            run = self._recipe.start(run.options)
+            rows = min(_PREVIEW_ROWS, 1600 * run.options.batch_size)
+            try:
+                run.advance(min(200, rows // len(run.parts[0])))
+            except FloatingPointError:
+                pass  # the picture shows the last good epoch, as the live one would
+        return self._still_of(run, self._explanation())
+
+
+def _folded(
+    noise: float | None,
+    train_share: float,
+    features: Sequence[str],
+    lr: float,
+    batch_size: int,
+    optimizer: str,
+    l2: float,
+    bias: bool,
+    init: str,
+) -> dict[str, w.ValueWidget]:
+    """The controls under More options."""
+    if not _checks.positive(train_share, "train_share") < 1:
+        raise ValueError(f"expected train_share between 0 and 1, got {train_share}")
+    if noise is not None:
+        noise = _checks.positive(noise, "noise", or_zero=True)
+    noises = sorted({0, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, noise or 0})
+    rates = [0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10]
+    return {
+        "noise": _controls.menu(
+            "noise",
+            [("usual", "usual"), *((f"{each:g}", each) for each in noises)],
+            "usual" if noise is None else noise,
+            250,
+        ),
+        "train_share": _controls.ladder(
+            "training share", [0.1, 0.25, 0.5, 0.75, 0.9], float(train_share)
+        ),
+        "features": _controls.Ticks(
+            "inputs", {name: feature[0] for name, feature in FEATURES.items()}, features
+        ),
+        "lr": _controls.ladder("learning rate", rates, _checks.positive(lr, "lr")),
+        "batch_size": _controls.ladder(
+            "batch size", [2**i for i in range(11)], _checks.count(batch_size, "batch_size")
+        ),
+        "optimizer": _controls.menu(
+            "optimiser",
+            list(training._RULES),
+            _checks.choice(optimizer, training._RULES, "optimizer"),
+            250,
+        ),
+        "l2": _controls.ladder(
+            "L2 penalty", [0.0, *rates[:7]], _checks.positive(l2, "l2", or_zero=True)
+        ),
+        "bias": _controls.tick("biases", bias),
+        "init": _controls.menu(
+            "initialisation",
+            [(name.replace("_", " "), name) for name in _initialization.FACTORS],
+            _checks.choice(init, _initialization.FACTORS, "init"),
+            250,
+        ),
+    }

@@ -1,0 +1,151 @@
+"""Panels for the decision regions with the points on them, and for their key."""
+
+import math
+
+import contourpy
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from ..loss import softmax
+from ..plots import _plane, _style
+from ._panel import WIDTH, Panel, Raster
+from ._run import SAMPLE, Run
+
+_SIDE = 96
+_POINTS = 1200  # more than this many in a part would hide the regions
+
+
+def probabilities(H: np.ndarray) -> np.ndarray:
+    """Softmax for drawing: logits that have overflowed count as undecided."""
+    H = np.asfortranarray(np.nan_to_num(H, posinf=0, neginf=0))  # short rows reduce faster so
+    with np.errstate(all="ignore"):
+        return softmax(H)
+
+
+def _look(colour: str, marker: str, held_out: bool, size: float) -> dict:
+    """Training points are solid, and held-out points hollow."""
+    face, edge = ("white", colour) if held_out else (colour, "white")
+    return {
+        "ls": "",
+        "marker": marker,
+        "ms": size * (0.85 if held_out else 1),
+        "mfc": face,
+        "mec": edge,
+        "mew": 0.9 if held_out else 0.3,
+    }
+
+
+def _shortened(text: str, length: int) -> str:
+    text = " ".join(text.splitlines())
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+class Regions(Panel):
+    """The plane in the data's own units, shaded by the predicted class and its confidence."""
+
+    def build(self) -> None:
+        w, h = self.figure.get_size_inches()
+        self.ax = self.axes(0.72, 0.5, w - 0.72 - (h - 0.82), 0.32)
+        self.shading = Raster(self.ax)
+        (self.border,) = self.ax.plot([], [], color="#555555", lw=0.8, animated=True)
+        self.points: list[Line2D] = []
+        self._run: Run | None = None
+
+    def key(self, run: Run) -> object:
+        if run is not self._run:
+            self._extent = _plane.extent_of(run.data.X)
+            self._inputs = run.inputs(_plane.grid(self._extent, _SIDE))
+            self._scatter(run)
+            self._run = run
+        return self._extent, run.data.feature_names
+
+    def _scatter(self, run: Run) -> None:
+        for line in self.points:
+            line.remove()
+        self.points = []
+        size = 4.6 if len(run.data) <= 1000 else 3.2
+        for held_out, part in enumerate(run.parts):
+            X, y = part.X[:_POINTS], part.y[:_POINTS]
+            for c in range(len(part.class_names)):
+                look = _look(_style.colour(c), _style.marker(c), bool(held_out), size)
+                self.points += self.ax.plot(*X[y == c].T, animated=True, **look)
+
+    def background(self, run: Run) -> None:
+        _plane._frame(self.ax, run.data, "Decision regions")
+        self.ax.set_xlabel(_shortened(run.data.feature_names[0], 36))
+        self.ax.set_ylabel(_shortened(run.data.feature_names[1], 36), labelpad=1)
+        self.ax.ticklabel_format(scilimits=(-2, 5))
+
+    def foreground(self, run: Run) -> list[Artist]:
+        S = probabilities(run.logits(self._inputs)).reshape(_SIDE, _SIDE, -1)
+        self.shading.pictures = [(_style.shade(S), self._extent)]
+        left, right, bottom, top = self._extent
+        centres = (_borders(S) + 0.5) / _SIDE
+        self.border.set_data(
+            left + centres[:, 0] * (right - left), bottom + centres[:, 1] * (top - bottom)
+        )
+        return [self.shading, self.border, *self.points]
+
+
+def _borders(S: np.ndarray) -> np.ndarray:
+    """Where the likeliest class changes, as (column, row) points with NaN between the lines."""
+    k = S.shape[-1]
+    pieces = [np.full((1, 2), np.nan)]
+    if k == 2:
+        leads = [S[..., 0] - S[..., 1]]
+    else:
+        ranked = np.sort(S, axis=-1)
+        best, second = ranked[..., -1], ranked[..., -min(k, 2)]
+        leads = [S[..., c] - np.where(S[..., c] == best, second, best) for c in range(k)]
+    for lead in leads:
+        if lead.min() < 0 < lead.max():
+            lines = contourpy.contour_generator(z=lead, line_type="ChunkCombinedNan").lines(0)
+            pieces += [np.asarray(lines[0][0]), pieces[0]]
+    return np.concatenate(pieces)
+
+
+class Key(Panel):
+    """Names the classes and the two kinds of point, in as many rows as that takes."""
+
+    def __init__(self) -> None:
+        super().__init__(WIDTH, 0.3)
+
+    def key(self, run: Run) -> object:
+        return run.data.class_names
+
+    def background(self, run: Run) -> None:
+        names = [f"class {name}" if name.isdigit() else name for name in run.data.class_names]
+        labels = [_shortened(name, 80) for name in names]
+        handles: list[Artist] = [
+            Line2D([], [], **_look(_style.colour(c), _style.marker(c), False, 7.5))
+            for c in range(len(labels))
+        ]
+        handles += [Line2D([], [], **_look("#555555", "o", part, 7.5)) for part in (False, True)]
+        handles.append(Patch(color="#dddddd"))
+        labels += ["training", "held out", "paler: less sure"]
+        columns = max(1, min(len(labels), int(112 / (max(map(len, labels)) * 0.8 + 3))))
+        self.figure.clear()
+        self.figure.set_figheight(0.2 * math.ceil(len(labels) / columns) + 0.1)
+        _style.legend(
+            self.figure,
+            handles,
+            labels,
+            loc="center left",
+            ncols=columns,
+            frameon=False,
+            handlelength=1,
+            handletextpad=0.4,
+            columnspacing=1.4,
+        )
+
+
+def sampling_note(run: Run) -> str:
+    """Says so if not every row is drawn or scored."""
+    if max(map(len, run.parts)) <= _POINTS:
+        return ""
+    return (
+        f"Training uses all {len(run.parts[0]):,} training rows. To keep frames short, at most "
+        f"{_POINTS:,} training and held-out rows each are drawn, and {SAMPLE:,} each are scored."
+    )

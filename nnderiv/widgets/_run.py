@@ -1,0 +1,177 @@
+"""One training run, which can be advanced a few batches at a time and scored."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..backprop import Arrays, forward
+from ..datasets import Dataset
+from ..loss import cross_entropy
+from ..mlp import MLP
+from ..training import Trainer
+
+Encoder = Callable[[np.ndarray], np.ndarray]  # from the data's units to the model's inputs
+
+SAMPLE = 2000  # at most this many rows of each part are scored and drawn
+_KEPT = 400  # at most this many points are kept for the curves
+_LONG = 100  # an epoch is also scored after every so many batches
+
+
+@dataclass(frozen=True)
+class Options:
+    """Keywords for `train`."""
+
+    lr: float = 0.01
+    batch_size: int = 64
+    optimizer: str = "adam"
+    l2: float = 0.0
+
+
+@dataclass
+class Stage:
+    """Epochs trained with the same options: what one call of `train` does."""
+
+    options: Options
+    epochs: int = 0
+
+
+class Scores(NamedTuple):
+    epoch: float
+    training_loss: float
+    held_out_loss: float
+    training_accuracy: float
+    held_out_accuracy: float
+
+
+class _BatchTrainer(Trainer):
+    """A Trainer that hands control back after each batch, so that no epoch holds up a frame."""
+
+    def batches(self) -> Iterator[float]:
+        """Train one epoch exactly as `run` does, yielding the share of it that is done."""
+        assert self._rng is not None
+        m = len(self._X)
+        order = self._rng.permutation(m)
+        for start in range(0, m, self._batch_size):
+            batch = order[start : start + self._batch_size]
+            X, y = self._X[batch], self._y[batch]
+            self._watch(self._step(X, y))
+            if start + self._batch_size < m:
+                yield (start + self._batch_size) / m
+        finite = all(np.isfinite(P).all() for P in self.model.parameters)
+        self._watch(self.model.loss(X, y) if finite else np.inf)
+
+
+class Run:
+    """A model being trained on `parts`, the training and held-out rows of `data`."""
+
+    def __init__(
+        self,
+        data: Dataset,
+        parts: tuple[Dataset, Dataset],
+        encode: Encoder,
+        model: MLP,
+        options: Options,
+        seed: int,
+        input_names: tuple[str, ...] = ("x₁", "x₂"),
+    ) -> None:
+        self.data, self.parts, self.encode, self.model = data, parts, encode, model
+        self.options = options  # a change takes effect when the next epoch starts
+        self.seed, self.input_names = seed, input_names
+        self.stages: list[Stage] = []
+        self.epochs, self.share = 0, 0.0  # whole epochs done, and the share of the next one
+        self._X = self.inputs(parts[0].X)
+        # `split` has shuffled the rows, so the first ones are a fair sample.
+        self._samples = [(self.inputs(part.X[:SAMPLE]), part.y[:SAMPLE]) for part in parts]
+        self._trainer: _BatchTrainer | None = None
+        self._epoch: Iterator[tuple[int, float]] | None = None  # the one under way
+        self.curves = [self.scores()]
+        self._marks, self._stride = 0, 1
+        self.starting_norms = self.gradient_norms()
+
+    def inputs(self, X: np.ndarray) -> np.ndarray:
+        return self.encode(X).astype(self.model.weights[0].dtype)
+
+    def layers(self, inputs: np.ndarray) -> Arrays:
+        """Every Z_i for these encoded rows."""
+        with np.errstate(all="ignore"):
+            return forward(inputs, *self.model.layers())[0]
+
+    def logits(self, inputs: np.ndarray) -> np.ndarray:
+        return self.layers(inputs)[len(self.model.weights) + 1]
+
+    def scores(self) -> Scores:
+        losses, accuracies = [], []
+        with np.errstate(all="ignore"):
+            for X, y in self._samples:
+                H = self.logits(X)
+                losses.append(cross_entropy(H, y))
+                accuracies.append(float(np.mean(H.argmax(axis=1) == y)))
+        return Scores(self.epochs + self.share, *losses, *accuracies)
+
+    def gradient_norms(self) -> np.ndarray:
+        """‖∇W_i‖ of the training loss, for i = 1…L."""
+        with np.errstate(all="ignore"):
+            gradients = self.model.gradients(*self._samples[0]).weights
+            return np.array([np.linalg.norm(dW.astype(float)) for dW in gradients])
+
+    def advance(self, until: float, seconds: float = math.inf) -> None:
+        """Train until that many epochs are done, or the time is up.
+
+        A short epoch is never left half done. One that diverges is undone, and raises.
+        """
+        deadline = time.perf_counter() + seconds
+        try:
+            with np.errstate(all="ignore"):
+                while self.epochs < until:
+                    self._next_batch()
+                    if time.perf_counter() > deadline + (seconds if self.share else 0):
+                        break
+        except FloatingPointError:
+            self._undo_epoch()
+            raise FloatingPointError(
+                f"Training diverged in epoch {self.epochs + 1} with learning rate "
+                f"{self.stages[-1].options.lr:g}, and that epoch has been undone. "
+                "Choose a smaller learning rate or smaller starting weights, then reset."
+            ) from None
+        except BaseException:  # an interrupt, or an error in a learner's activation
+            self._undo_epoch()
+            raise
+
+    def _next_batch(self) -> None:
+        if self._epoch is None:
+            self._epoch = self._begin_epoch()
+        batches, self.share = next(self._epoch, (0, 0.0))
+        if not batches:
+            self._epoch = None
+            self.epochs += 1
+            self.stages[-1].epochs += 1
+        if batches % _LONG == 0:
+            self._mark()
+
+    def _begin_epoch(self) -> Iterator[tuple[int, float]]:
+        if self._trainer is None or self.options != self.stages[-1].options:
+            self._trainer = _BatchTrainer(
+                self.model, self._X, self.parts[0].y, seed=self.seed, **asdict(self.options)
+            )
+            self.stages.append(Stage(self.options))
+        self._before = [P.copy() for P in self.model.parameters]
+        return enumerate(self._trainer.batches(), 1)
+
+    def _undo_epoch(self) -> None:
+        if self._epoch is not None:
+            for P, saved in zip(self.model.parameters, self._before):
+                P[...] = saved
+            self.curves = [scores for scores in self.curves if scores.epoch <= self.epochs]
+        self._epoch, self._trainer, self.share = None, None, 0.0
+
+    def _mark(self) -> None:
+        """Add a point to the curves. They thin out as they grow, so memory stays flat."""
+        self._marks += 1
+        if self._marks % self._stride == 0:
+            self.curves.append(self.scores())
+            if len(self.curves) > _KEPT:
+                self.curves, self._stride = self.curves[::2], 2 * self._stride
