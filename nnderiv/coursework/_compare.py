@@ -1,0 +1,41 @@
+"""When two results count as the same."""
+
+import numpy as np
+
+from ._attempt import Arrays
+
+TOLERANCE = 1e-5  # on the relative error of each array: loose enough for float32 arithmetic
+
+
+def close(got: np.ndarray, want: np.ndarray) -> bool:
+    """Whether two arrays of one size agree, relative to the largest entry of `want`."""
+    return bool(np.abs(got.ravel() - want.ravel()).max() <= TOLERANCE * np.abs(want).max())
+
+
+def fits(got: np.ndarray, want: np.ndarray) -> bool:
+    """Whether the shape is right. A vector may come as one row."""
+    return got.shape == want.shape or (want.ndim == 1 and got.shape == (1, *want.shape))
+
+
+def right(got: np.ndarray, want: np.ndarray) -> bool:
+    return fits(got, want) and close(got, want)
+
+
+def all_right(got: Arrays, want: Arrays) -> bool:
+    return bool(got) and all(right(got[name], want[name]) for name in want)
+
+
+def alike(got: Arrays, want: Arrays) -> bool:
+    """Whether two results hold the same numbers, ignoring axes of length 1."""
+    return got.keys() == want.keys() and all(
+        got[name].squeeze().shape == array.squeeze().shape and close(got[name], array)
+        for name, array in want.items()
+    )
+
+
+def factor(got: np.ndarray, want: np.ndarray) -> float | None:
+    """The number c for which got = c·want, if there is one."""
+    if not fits(got, want) or not want.any():
+        return None
+    c = float(np.vdot(got, want) / np.vdot(want, want))
+    return c if close(got, c * want) else None

@@ -1,0 +1,193 @@
+"""The catalogue of mistakes in a forward and backward pass, as changes to its rules."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..loss import softmax
+from ._passes import Change, Layer, Rule
+from ._variants import PRODUCTS, REDUCTIONS, SOFTMAXES, Product
+
+
+class PassSlip(NamedTuple):
+    mistake: str
+    doing: str
+    rule: str  # the rule whose equation the learner should look at
+    change: Change
+    fitted: bool = False
+
+
+def _hidden(s: Layer) -> bool:
+    return not s.last
+
+
+# Code often treats the last or the first layer outside its loop, so a slip may miss it.
+_PLACES: list[Callable[[Layer], bool]] = [
+    lambda s: True,
+    _hidden,
+    lambda s: s.last,
+    lambda s: s.first,
+    lambda s: not s.first,
+    lambda s: not s.first and not s.last,
+]
+
+
+def _anywhere(mistake: str, doing: str, name: str, rule: Rule) -> Iterator[PassSlip]:
+    for where in _PLACES:
+        yield PassSlip(mistake, doing, name, Change({name: rule}, where))
+
+
+def _of(name: str, f: Callable[[np.ndarray], np.ndarray]) -> Rule:
+    return lambda s: f(getattr(s, name))
+
+
+def _misplaced(product: Product) -> dict[str, Rule]:
+    return {
+        "A": lambda s: product(s.Z, s.W) + s.b,
+        "dW": lambda s: product(s.Z.T, s.D),
+        "through": lambda s: product(s.D, s.W.T),
+    }
+
+
+def _transposes() -> Iterator[PassSlip]:
+    doing = "dropping or misplacing a transpose"
+    places = {
+        "A": "in the forward pass",
+        "dW": "in the product that gives a weight's gradient",
+        "through": "in the product that carries the gradient back through the weights",
+    }
+    slip = partial(PassSlip, "transpose")
+    for product, (name, place) in itertools.product(PRODUCTS, places.items()):
+        yield from _anywhere("transpose", f"{doing} {place}", name, _misplaced(product)[name])
+    yield slip("transposing σ′", "D", Change({"D": lambda s: s.G * s.dsigma(s.A).T}, _hidden))
+    # The commonest forms of each product, made together.
+    forwards: list[Rule] = [lambda s: s.Z @ s.W + s.b, lambda s: s.Z @ s.W.T + s.b]
+    weights: list[Rule] = [
+        lambda s: s.Z.T @ s.D,
+        lambda s: s.Z @ s.D,
+        lambda s: s.D.T @ s.Z,
+        lambda s: s.D @ s.Z.T,
+    ]
+    backs: list[Rule] = [lambda s: s.D @ s.W, lambda s: s.W.T @ s.D, lambda s: s.W @ s.D]
+    for A, dW, through in itertools.product(forwards, weights, backs):
+        rules = {"A": A, "dW": dW, "through": through}
+        yield slip(f"{doing} in more than one product", "dW", Change(rules))
+
+
+_DERIVATIVES: dict[tuple[str, str], list[Rule]] = {
+    ("activation_derivative_missing", "leaving σ′ out of the backward pass"): [lambda s: s.G],
+    (
+        "activation_derivative_at_output",
+        "evaluating σ′ at the layer's output, not at its pre-activation",
+    ): [lambda s: s.G * s.dsigma(s.out), lambda s: s.G * s.dsigma(s.activated)],
+    ("activation_for_derivative", "multiplying by σ where its derivative belongs"): [
+        lambda s: s.G * s.activated,
+        lambda s: s.G * s.out,
+    ],
+    ("activation_ignored", "writing out one activation's derivative, in place of calling dsigma"): [
+        lambda s: s.G * (s.A > 0),
+        lambda s: s.G * (s.activated > 0),
+        lambda s: s.G * (1 - s.activated**2),
+        lambda s: s.G * (1 - np.tanh(s.A) ** 2),
+        lambda s: s.G * s.activated * (1 - s.activated),
+    ],
+    ("matrix_for_elementwise", "taking a matrix product with σ′, which acts entry by entry"): [
+        lambda s: s.G @ s.dsigma(s.A),
+        lambda s: s.dsigma(s.A) @ s.G,
+    ],
+}
+
+
+def _on_gradient(function: str) -> list[Rule]:
+    return [
+        lambda s: getattr(s, function)(s.G),
+        lambda s: getattr(s, function)(s.G) * s.G,
+        lambda s: getattr(s, function)(s.G) * s.A,
+        lambda s: getattr(s, function)(s.G) * s.activated,
+        lambda s: getattr(s, function)(s.G) * s.dsigma(s.A),
+        lambda s: getattr(s, function)(s.G * s.A),
+        lambda s: getattr(s, function)(s.G * s.dsigma(s.A)),
+    ]
+
+
+def _activations() -> Iterator[PassSlip]:
+    for (mistake, doing), rules in _DERIVATIVES.items():
+        for rule, where in itertools.product(rules, [_hidden, _PLACES[3], _PLACES[5]]):
+            yield PassSlip(mistake, doing, "D", Change({"D": rule}, where))
+    for (function, symbol), late in itertools.product(
+        [("dsigma", "σ′"), ("sigma", "σ")], [False, True]
+    ):
+        doing = f"feeding the backward signal to {symbol}, which only ever takes a pre-activation"
+        for rule in _on_gradient(function):
+            yield PassSlip("activation_on_gradient", doing, "D", Change({"D": rule}, _hidden, late))
+
+    doing = "putting the activation on the last layer too, whose output should be the plain logits"
+    squashed: dict[str, Rule] = {"activated": lambda s: s.sigma(s.A)}
+    sloped: dict[str, Rule] = {"D": lambda s: s.G * s.dsigma(s.A)}
+    yield PassSlip("output_activation", doing, "A", Change(squashed))
+    yield PassSlip("output_activation", doing, "A", Change(squashed | sloped))
+    doing = "multiplying by σ′ in the last layer too, which has no activation"
+    yield PassSlip("output_activation", doing, "D", Change(sloped))
+
+    doing = "using ReLU, in place of the activation that you were given"
+    relu: dict[str, Rule] = {
+        "activated": lambda s: np.maximum(s.A, 0),
+        "D": lambda s: s.G * (s.A > 0),
+    }
+    yield PassSlip("activation_ignored", doing, "A", Change(relu, _hidden))
+    doing = "leaving σ out of the forward pass"
+    yield PassSlip("activation_ignored", doing, "A", Change({"activated": lambda s: s.A}))
+
+
+def _start() -> Iterator[PassSlip]:
+    for doing, wrong in SOFTMAXES:
+        yield PassSlip("softmax_axis", doing, "S", Change({"S": _of("out", wrong)}))
+    doing = "starting from the logits themselves, where their softmax belongs"
+    yield PassSlip("wrong_loss", doing, "G", Change({"S": lambda s: s.out}))
+    doing = "taking a softmax, which this loss does not have"
+    yield PassSlip("wrong_loss", doing, "G", Change({"S": _of("out", softmax)}))
+    doing = "dividing by the number of classes or of entries, not by the number of examples"
+    counts: list[Rule] = [lambda s: (s.S - s.I_y) / s.S.size, lambda s: (s.S - s.I_y) / len(s.S.T)]
+    for rule in counts:
+        yield PassSlip("wrong_count", doing, "G", Change({"G": rule}))
+
+
+def _weights() -> Iterator[PassSlip]:
+    yield from _anywhere(
+        "preactivation_for_input",
+        "using the previous layer's pre-activation where a weight's gradient needs its input",
+        "dW",
+        lambda s: s.A_before.T @ s.D,
+    )
+    doing = "sending the signal back through a weight's gradient, not through the weight"
+    for where, late in itertools.product(_PLACES, [False, True]):
+        change = Change({"through": lambda s: s.D @ s.dW.T}, where, late)
+        yield PassSlip("gradient_for_weights", doing, "through", change)
+    doing = "moving a weight before the signal has gone back through it"
+    change = Change({"through": lambda s: s.D @ (s.W - s.t * s.dW).T})
+    yield PassSlip("mutates_input", doing, "through", change, fitted=True)
+
+
+def _biases() -> Iterator[PassSlip]:
+    for (doing, wrong), where in itertools.product(REDUCTIONS, _PLACES[:3]):
+        yield PassSlip("bias_reduction", doing, "db", Change({"db": _of("D", wrong)}, where))
+    doing = "leaving the biases out of the forward pass"
+    yield from _anywhere("bias_missing", doing, "A", lambda s: s.Z @ s.W)
+
+
+def _skips() -> Iterator[PassSlip]:
+    slip = partial(PassSlip, "path_missing")
+    back: dict[str, Rule] = {"back": lambda s: s.through}
+    out: dict[str, Rule] = {"out": lambda s: s.activated}
+    yield slip("sending the gradient through each layer but not round it", "back", Change(back))
+    yield slip("leaving the skip connections out of both passes", "back", Change(out | back))
+    yield slip("leaving the skip connections out of the forward pass", "back", Change(out))
+    doing = "multiplying by σ′ on the path round the layer, which does not pass through σ"
+    change = Change({"back": lambda s: s.through + s.D}, lambda s: s.skip)
+    yield PassSlip("skip_through_activation", doing, "back", change)
+
+
+CATALOGUE = [*_activations(), *_start(), *_weights(), *_biases(), *_skips(), *_transposes()]

@@ -1,0 +1,87 @@
+"""A forward and backward pass in which any rule can be swapped for a wrong one."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from types import SimpleNamespace as Layer
+
+import numpy as np
+
+from ..loss import softmax
+
+Rule = Callable[[Layer], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Network:
+    """The arguments of a task about a network. `squared` and `skip` change its equations."""
+
+    X: np.ndarray
+    y: np.ndarray
+    Ws: list[np.ndarray]
+    bs: list[np.ndarray] | None = None
+    sigma: Callable = np.positive
+    dsigma: Callable = np.ones_like
+    squared: bool = False
+    skip: bool = False
+
+
+# Each rule makes one attribute of a layer `s` from the others. Z is the layer's input, `out`
+# its output, G the gradient at its output, and `back` the gradient at its input.
+RULES: dict[str, Rule] = {
+    "A": lambda s: s.Z @ s.W + s.b,
+    "activated": lambda s: s.A if s.last else s.sigma(s.A),
+    "out": lambda s: s.activated + s.Z if s.skip else s.activated,
+    "S": lambda s: s.out if s.squared else softmax(s.out),
+    "G": lambda s: (s.S - s.I_y) / len(s.S),
+    "D": lambda s: s.G if s.last else s.G * s.dsigma(s.A),
+    "dW": lambda s: s.Z.T @ s.D,
+    "db": lambda s: s.D.sum(axis=0),
+    "through": lambda s: s.D @ s.W.T,
+    "back": lambda s: s.through + s.G if s.skip else s.through,
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    """Wrong rules, and the layers that follow them.
+
+    If `late`, the signal travels without its 1/m and the results are divided at the end,
+    which matters only to rules that are not linear in the signal.
+    """
+
+    rules: Mapping[str, Rule] = field(default_factory=dict)
+    where: Callable[[Layer], bool] = lambda s: True
+    late: bool = False
+
+    def apply(self, s: Layer, *names: str) -> None:
+        rules = self.rules if self.where(s) else {}
+        for name in names:
+            setattr(s, name, rules.get(name, RULES[name])(s))
+
+
+def forward(net: Network, change: Change, t: float = 0) -> list[Layer]:
+    """The layers, with their forward values. A wrong rule may use the number `t`."""
+    layers, Z, A = [], net.X, net.X
+    for i, W in enumerate(net.Ws):
+        s = Layer(**vars(net), Z=Z, A_before=A, W=W, b=net.bs[i] if net.bs else 0, t=t)
+        s.first, s.last = i == 0, i == len(net.Ws) - 1
+        s.skip = net.skip and not s.first and not s.last
+        change.apply(s, "A", "activated", "out")
+        layers.append(s)
+        Z, A = s.out, s.A
+    return layers
+
+
+def backward(net: Network, change: Change, t: float = 0) -> list[Layer]:
+    """The layers, with their forward values and their gradients."""
+    layers = forward(net, change, t)
+    top, scale = layers[-1], len(net.X) if change.late else 1
+    top.I_y = np.eye(top.out.shape[1])[net.y]
+    change.apply(top, "S", "G")
+    G = scale * top.G
+    for s in reversed(layers):
+        s.G = G
+        change.apply(s, "D", "dW", "db", "through", "back")
+        G = s.back
+        s.dW, s.db, s.back = s.dW / scale, s.db / scale, s.back / scale
+    return layers

@@ -1,0 +1,122 @@
+"""Known mistakes, and the test of whether one explains an answer."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._attempt import Arrays, Attempt, Signature
+from ._compare import TOLERANCE, alike, all_right, factor
+
+# These often raise when sizes differ. They are then recognised on the square probe alone.
+_OF_SHAPE = {
+    "transpose",
+    "softmax_axis",
+    "bias_reduction",
+    "matrix_for_elementwise",
+    "wrong_axis",
+    "bias_not_carried",
+}
+
+
+@dataclass(frozen=True)
+class Slip:
+    """One way of making a mistake.
+
+    `replay` answers the task in that way, and `doing` completes the sentence "Your numbers
+    match what you get by…". If `fitted`, `replay` also takes an unknown number `t`, in which
+    at least one of its arrays is linear.
+    """
+
+    mistake: str
+    doing: str
+    replay: Callable[..., Any]
+    equation: str = ""  # by default, the task's own
+    fitted: bool = False
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Test arguments, with the right answer as it is returned and as it is compared."""
+
+    signature: Signature
+    args: tuple
+    answer: Any
+    want: Arrays
+
+    def replay(self, slip: Slip, **unknown: float) -> Arrays:
+        """What the slip gives here: nothing, if its shapes do not fit."""
+        try:
+            return self.signature.flatten(slip.replay(*self.args, **unknown), self.answer)
+        except (ValueError, IndexError):
+            return {}
+
+
+def size(arrays: Arrays) -> float:
+    """One number that results which are alike share. It rules most slips out cheaply."""
+    return sum(float(np.abs(array).max(initial=0)) for array in arrays.values())
+
+
+def explains(slip: Slip, probes: Sequence[Probe], attempts: Sequence[Attempt]) -> bool:
+    """Whether the slip gives the learner's result on every probe, and a wrong one on some."""
+    guesses = _guesses(slip, probes[0], attempts[0].arrays) if slip.fitted else [{}]
+    return any(_reproduces(slip, probes, attempts, guess) for guess in guesses)
+
+
+def _reproduces(
+    slip: Slip, probes: Sequence[Probe], attempts: Sequence[Attempt], unknown: dict[str, float]
+) -> bool:
+    evidence = False
+    for probe, attempt in zip(probes, attempts):
+        replayed = probe.replay(slip, **unknown)
+        if attempt.arrays and alike(attempt.arrays, replayed):
+            informative = size(replayed) > 0 and not all_right(replayed, probe.want)
+            evidence = evidence or informative
+        elif not (attempt.misfit and slip.mistake in _OF_SHAPE):
+            return False
+    return evidence
+
+
+def _guesses(slip: Slip, probe: Probe, got: Arrays) -> list[dict[str, float]]:
+    """For each array, the t that explains it if it is linear in t."""
+    start, end = probe.replay(slip, t=0), probe.replay(slip, t=1)
+    names = [name for name in got if got[name].shape == start[name].shape]
+    ts = [factor(got[name] - start[name], end[name] - start[name]) for name in names]
+    return [{"t": t} for t in ts if t]
+
+
+def scale_slip(probes: Sequence[Probe], attempts: Sequence[Attempt]) -> tuple[str, str] | None:
+    """The mistake and its description, if each array is off by just a sign or a power of m."""
+    found = {_scale_slip(probe, attempt.arrays) for probe, attempt in zip(probes, attempts)}
+    return found.pop() if len(found) == 1 else None
+
+
+def _scale_slip(probe: Probe, got: Arrays) -> tuple[str, str] | None:
+    m = len(probe.args[0])
+    factors = {name: factor(array, probe.want[name]) or 0 for name, array in got.items()}
+    if not got or not all(factors.values()):
+        return None
+    if all(math.isclose(c, -1, rel_tol=TOLERANCE) for c in factors.values()):
+        return "sign", (
+            "Every number has the right size and the wrong sign: "
+            "look for a lost minus, or a subtraction the wrong way round."
+        )
+    powers = {name: round(math.log(abs(c), m)) for name, c in factors.items()}
+    if not all(math.isclose(factors[name], m**p, rel_tol=TOLERANCE) for name, p in powers.items()):
+        return None
+    off = {name: p for name, p in powers.items() if p}
+    if set(off.values()) == {1}:
+        return "sum_not_mean", (
+            "What is wrong is exactly m times too large, m being the number of examples: "
+            "the loss is their mean, not their sum."
+        )
+    if set(off.values()) == {-1} and all(name.startswith("db") for name in off):
+        return None  # averaging a bias's gradient is a mistake of its own
+    if off and max(off.values()) < 0:
+        return "mean_twice", (
+            "What is wrong is too small by exactly a power of m, the number of examples: "
+            "the mean's 1/m has come in more than once."
+        )
+    return None

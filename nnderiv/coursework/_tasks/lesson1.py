@@ -1,0 +1,163 @@
+"""Softmax regression."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ...loss import cross_entropy, softmax
+from .._attempt import Signature
+from .._exact import Edge, Exact
+from .._networks import labels, missing_class, network_task
+from .._slips import Slip
+from .._variants import PRODUCTS, SOFTMAXES, Product
+
+_SHIFT = "Each row needs a shift of its own before anything is exponentiated. See equation (1.4)."
+_LOG = (
+    "Even after the shift (1.4) a probability can round to 0, and then its logarithm is lost, "
+    "whatever you add to it. See equation (1.3), which needs no probabilities."
+)
+
+
+def _logits(rng: np.random.Generator) -> list[tuple]:
+    shapes = [(7, 4), (7, 4), (3, 6), (5, 5)]
+    return [(rng.uniform(-2, 2, (m, k)), labels(rng, m, k)) for m, k in shapes]
+
+
+def _extremes(rng: np.random.Generator) -> list[Edge]:
+    H, y = _logits(rng)[0]
+    row = 2e4 * (np.arange(len(H)) == 2)[:, None]
+    wrong_class = np.arange(H.shape[1]) == (y[2] + 1) % H.shape[1]
+    cases = [
+        (H + row, "one row's logits are all very large", _SHIFT),
+        (H - row, "one row's logits are all very negative", _SHIFT),
+        (H + row * wrong_class, "one row's logits lie very far apart", _LOG),
+    ]
+    return [Edge((logits, y), when, advice, "overflow") for logits, when, advice in cases]
+
+
+def _loss_edges(rng: np.random.Generator) -> list[Edge]:
+    H, y = _logits(rng)[0]
+    return [*_extremes(rng), missing_class((H, y % 3))]
+
+
+def _loss_from(probabilities: Callable, H: np.ndarray, y: np.ndarray, floor: float = 0) -> float:
+    return -np.log(probabilities(H)[np.arange(len(H)), y] + floor).mean()
+
+
+def _loss_over(axis: int | None, shift: int | None, H: np.ndarray, y: np.ndarray) -> float:
+    H = H - H.max(axis=shift, keepdims=True)
+    return np.log(np.exp(H).sum(axis=axis)).mean() - H[np.arange(len(H)), y].mean()
+
+
+_LOSS_SLIPS = [
+    *[Slip("softmax_axis", doing, partial(_loss_from, f), "(1.2)") for doing, f in SOFTMAXES],
+    *[
+        Slip(
+            "softmax_axis", "summing the exponentials down the columns", partial(_loss_over, 0, by)
+        )
+        for by in (0, 1, None)
+    ],
+    *[
+        Slip(
+            "overflow",
+            "adding a small number to each probability to keep its logarithm finite",
+            partial(_loss_from, softmax, floor=10.0**-digits),
+        )
+        for digits in range(2, 8)
+    ],
+    Slip(
+        "shift_not_undone",
+        "shifting the logits inside the logarithm, but not the true class's logit",
+        lambda H, y: cross_entropy(H, y) - H.max(axis=1).mean(),
+        "(1.4)",
+    ),
+    Slip(
+        "wrong_count",
+        "averaging over every entry, not over the examples",
+        lambda H, y: cross_entropy(H, y) / H.shape[1],
+    ),
+    Slip(
+        "wrong_count",
+        "dividing by the number of classes, not by the number of examples",
+        lambda H, y: cross_entropy(H, y) * len(H) / H.shape[1],
+    ),
+]
+
+
+def _stacks(rng: np.random.Generator) -> list[tuple]:
+    stacks = [[3, 6, 5, 4], [3, 6, 5, 4], [2, 7, 4, 6, 3], [4, 2, 3], [5, 5, 5, 5]]
+    return [_stack(rng, sizes) for sizes in stacks]
+
+
+def _stack(rng: np.random.Generator, sizes: list[int]) -> tuple:
+    Ws = [rng.normal(size=shape) for shape in zip(sizes, sizes[1:])]
+    return Ws, [rng.normal(size=n) for n in sizes[1:]]
+
+
+def _collapse(
+    Ws: list, bs: list, weights: Product = np.matmul, biases: Product = np.matmul
+) -> tuple[np.ndarray, np.ndarray]:
+    theta, b = Ws[0], bs[0]
+    for W, bias in zip(Ws[1:], bs[1:]):
+        theta, b = weights(theta, W), biases(b, W) + bias
+    return theta, b
+
+
+_ORDER = "multiplying in the wrong order, or with a stray transpose"
+_COLLAPSE_SLIPS = [
+    *[Slip("transpose", _ORDER, partial(_collapse, weights=wrong)) for wrong in PRODUCTS],
+    *[Slip("transpose", _ORDER, partial(_collapse, biases=wrong)) for wrong in PRODUCTS],
+    *[Slip("transpose", _ORDER, partial(_collapse, weights=f, biases=f)) for f in PRODUCTS],
+    Slip(
+        "bias_missing",
+        "keeping only the last layer's bias",
+        lambda Ws, bs: (_collapse(Ws, bs)[0], bs[-1]),
+    ),
+    Slip(
+        "bias_not_carried",
+        "adding the biases as they are, though each has the later layers still to pass through",
+        partial(_collapse, biases=lambda b, W: b),
+    ),
+]
+
+_LINEAR = Signature("X, y, theta, b", "dtheta, db")
+_EQUATIONS = {"all": "(1.6)", "A": "(1.1)", "G": "(1.5)", "dW": "(1.6)", "db": "(1.6)"}
+
+TASKS = {
+    "softmax": Exact(
+        Signature("H", "S"),
+        "(1.2)",
+        softmax,
+        lambda rng: [(H,) for H, _ in _logits(rng)],
+        [Slip("softmax_axis", doing, wrong) for doing, wrong in SOFTMAXES],
+        lambda rng: [edge._replace(args=edge.args[:1], advice=_SHIFT) for edge in _extremes(rng)],
+    ),
+    "cross_entropy": Exact(
+        Signature("H, y", "loss"),
+        "(1.3)",
+        cross_entropy,
+        _logits,
+        _LOSS_SLIPS,
+        _loss_edges,
+        "(1.3)",
+    ),
+    "linear_gradients": network_task(
+        _LINEAR, _EQUATIONS | {"S": "(1.2)"}, lambda layers: (layers[0].dW, layers[0].db), [[]]
+    ),
+    "squared_error": network_task(
+        _LINEAR,
+        _EQUATIONS | {"G": "the definition of the loss in the task"},
+        lambda layers: (layers[0].dW, layers[0].db),
+        [[]],
+        squared=True,
+    ),
+    "collapse": Exact(
+        Signature("Ws, bs", "theta, b"),
+        "(1.8)",
+        _collapse,
+        _stacks,
+        _COLLAPSE_SLIPS,
+        lambda rng: [Edge(_stack(rng, [3, 4]), "there is only one layer", "It needs no change.")],
+    ),
+}

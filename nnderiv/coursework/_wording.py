@@ -1,0 +1,26 @@
+"""Small pieces of English."""
+
+from collections.abc import Iterable, Sized
+from typing import Any
+
+import numpy as np
+
+
+def and_list(items: Iterable[object]) -> str:
+    *others, last = map(str, items)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def kind_of(value: Any) -> str:
+    if value is None:
+        return "None"
+    if isinstance(value, np.ndarray):
+        return f"an array of shape {value.shape} and dtype {value.dtype}"
+    if isinstance(value, list | tuple | dict) and isinstance(value, Sized):
+        return f"a {type(value).__name__} of length {len(value)}"
+    return f"of type {type(value).__name__}"
+
+
+def see(equation: str) -> str:
+    """A pointer to an equation such as "(4.3)", or to any other place."""
+    return f"See {'equation ' * equation.startswith('(')}{equation}."
