@@ -16,16 +16,21 @@ from ._panel import SHOWN_WIDTH, encoded
 _CSS = """<style>
 .nnderiv .widget-html-content { line-height: 1.45 !important; min-width: 0; }
 .nnderiv .widget-readout { min-width: 42px; text-align: left; }
+.nnderiv .widget-checkbox input { margin: 0 6px 0 0; vertical-align: middle; }
 .nnderiv .nnderiv-picture { border-radius: 6px; height: auto; margin: 4px 0;
   border: 1px solid var(--jp-border-color2, #ddd); box-sizing: border-box; }
-.nnderiv .nnderiv-note { color: var(--jp-ui-font-color2, inherit); }
+.nnderiv .nnderiv-note { opacity: 0.75; }
 .nnderiv .nnderiv-status { padding: 4px 8px; margin: 2px 0; overflow-wrap: anywhere;
   white-space: pre-wrap; background: #80808018; border-left: 4px solid #0072B2; }
 .nnderiv .nnderiv-error { background: #D55E0022; border-color: #D55E00; }
-.nnderiv .nnderiv-scores span { display: inline-block; font-variant-numeric: tabular-nums; }
+.nnderiv .nnderiv-scores span { display: inline-block; width: 305px; white-space: nowrap;
+  font-variant-numeric: tabular-nums; line-height: 28px; }
+.nnderiv .nnderiv-scores span:first-child { width: 110px; }
+.nnderiv .widget-upload { font-size: 0; }  /* hides its count of files, always (0) */
+.nnderiv .widget-upload::after { content: "Upload a table"; font-size: 13px; }
 .nnderiv .nnderiv-code { font: 12px/1.45 var(--jp-code-font-family, monospace); margin: 0;
   padding: 6px 8px; white-space: pre; overflow-x: auto; background: #80808018; }
-.nnderiv .jupyter-widget-Collapse-header { padding: 3px 10px; font-weight: normal; }
+.nnderiv .jupyter-widget-Collapse-header { padding: 3px 10px; color: var(--jp-ui-font-color1); }
 .nnderiv .jupyter-widget-Collapse-contents { padding: 8px 10px; }
 </style>"""
 
@@ -95,7 +100,7 @@ class Widget(w.VBox):
         return callback
 
     def _fail(self, error: Exception) -> None:
-        expected = isinstance(error, ValueError | FloatingPointError)
+        expected = isinstance(error, ValueError | FloatingPointError | OSError)
         self._say(str(error) if expected else f"{type(error).__name__}: {error}", error=True)
 
     def _say(self, message: str, error: bool = False) -> None:

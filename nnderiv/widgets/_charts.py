@@ -204,7 +204,7 @@ class Product(Panel):
         self.ax.set_axis_off()
         self.ax.set_title("All layers as one")
         self._heading = self.ax.text(0.5, 0.9, "", ha="center", va="top", linespacing=1.6)
-        self.ax.text(0.5, 0.36, "bias", ha="center")
+        self.ax.text(0.5, 0.36, "b", ha="center")
         box = {"boxstyle": "round,pad=0.5", "fc": "#f4f4f4", "ec": "#cccccc"}
         self.theta, self.bias = (
             self.ax.text(
@@ -220,10 +220,13 @@ class Product(Panel):
         L, k = len(run.model.weights), run.model.sizes[-1]
         product = "".join(f"W{subscript(i)}" for i in range(1, L + 1))
         count = sum(P.size for P in run.model.parameters)
-        self._heading.set_text(f"{count} parameters act as {3 * k}\nθ = {product}")
+        acting = f" act as {3 * k}" if L > 1 else ""
+        self._heading.set_text(f"{count} parameters{acting}\nθ = {product}")
 
     def foreground(self, run: Run) -> list[Artist]:
         theta, bias = collapsed(run)
         for text, rows in [(self.theta, theta), (self.bias, [bias])]:
-            text.set_text("\n".join(" ".join(f"{x:6.2f}" for x in row) for row in rows))
+            text.set_text(
+                "\n".join(" ".join(f"{x:z6.2f}".replace("-", "−") for x in row) for row in rows)
+            )
         return [self.theta, self.bias]

@@ -64,7 +64,7 @@ def tick(label: str, value: bool, width: int = 90) -> w.Checkbox:
 
 
 def text(label: str, placeholder: str, width: int) -> w.Text:
-    return w.Text(placeholder=placeholder, continuous_update=False, **_look(label, width))
+    return w.Text(placeholder=placeholder, **_look(label, width))
 
 
 def button(label: str, icon: str, action: Callable[[], None], width: int = 88) -> w.Button:

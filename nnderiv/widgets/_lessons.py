@@ -72,7 +72,7 @@ class LinearWidget(_Lesson):
     """A stack of 1 to 6 linear layers, and the single layer that it amounts to (lesson 1)."""
 
     _epochs = 100
-    _note = "Minibatch SGD on linear layers with nothing between them. Inner layers are 8 wide."
+    _note = "Minibatch SGD on linear layers with nothing between them. Inner layers have 8 units."
     _shows = "Straight-edged decision regions, the loss curves, and the product of the matrices."
 
     def __init__(self, dataset: str = "xor", layers: int = 1, *, seed: int = 0) -> None:
@@ -114,7 +114,7 @@ class FeaturesWidget(_Lesson):
         self,
         dataset: str = "spiral",
         n_features: int = 100,
-        bandwidth: float = 0.5,
+        bandwidth: float = 0.2,
         nonlinearity: str = "fourier",
         *,
         seed: int = 0,
@@ -157,7 +157,7 @@ class FeaturesWidget(_Lesson):
 
         model = MLP.random([n_features, len(data.class_names)], init="zeros", dtype=np.float32)
         parts = data.split(1 / 3, self._seed)
-        return Run(data, parts, encode, model, Options(lr=0.1, batch_size=50), self._seed)
+        return Run(data, parts, encode, model, Options(lr=0.1, batch_size=150), self._seed)
 
     def _explanation(self) -> str:
         return f"{_NONLINEARITIES[self._settings['nonlinearity']]} {self._note}"
@@ -198,7 +198,9 @@ class TwoLayerWidget(_Lesson):
         model = MLP.random(sizes, activation, bias, "spread", np.float32, self._seed)
         scale = data.X.std()  # no shift: without biases, the origin's place is the point
         parts = data.split(seed=self._seed)
-        return Run(data, parts, lambda X: X / scale, model, Options(lr=0.03), self._seed)
+        return Run(
+            data, parts, lambda X: X / scale, model, Options(lr=0.03, batch_size=150), self._seed
+        )
 
 
 class DepthWidget(_Lesson):

@@ -18,15 +18,13 @@ _TRAINING = 0.015  # seconds of training in a frame
 _REST = 0.004  # seconds left free after a frame, for controls and other cells
 
 
-def _figures(scores: Scores) -> list[tuple[str, str]]:
-    losses = [f"{loss:.3f}" if loss < 100 else f"{loss:.1e}" for loss in scores[1:3]]
-    return [
-        ("epoch", f"{scores.epoch:,.{2 if scores.epoch % 1 else 0}f}"),
-        ("training loss", losses[0]),
-        ("held-out loss", losses[1]),
-        ("training accuracy", f"{scores.training_accuracy:.1%}"),
-        ("held-out accuracy", f"{scores.held_out_accuracy:.1%}"),
-    ]
+def _figures(scores: Scores, bold: str = "{}") -> list[str]:
+    """The epoch and each part's scores as text, with every number put into `bold`."""
+    texts = ["epoch " + bold.format(f"{scores.epoch:,.{2 if scores.epoch % 1 else 0}f}")]
+    for part, loss, accuracy in zip(["training", "held out"], scores[1:3], scores[3:5]):
+        size = bold.format(f"{loss:.4f}" if 0.0005 < loss < 10 else f"{loss:.1e}")
+        texts.append(f"{part}: loss {size}, accuracy {bold.format(f'{accuracy:.1%}')}")
+    return texts
 
 
 class Live(Widget):
@@ -40,7 +38,6 @@ class Live(Widget):
         self._timer: asyncio.TimerHandle | None = None
         super().__init__(**controls)
         self._key, self._readout = Key(), w.HTML()
-        self._image.tooltip = self._shows
         self._until: float = 0
 
     def _play(self, until: float) -> None:
@@ -79,19 +76,15 @@ class Live(Widget):
 
     def _draw(self) -> None:
         self._display(self._picture(self._run))
-        cells = [
-            f'<span style="min-width: {len(name) + 9}ch">{name} <b>{figure}</b></span>'
-            for name, figure in _figures(self._run.scores())
-        ]
-        self._readout.value = f'<div class="nnderiv-scores">{"".join(cells)}</div>'
+        cells = "".join(f"<span>{t}</span>" for t in _figures(self._run.scores(), "<b>{}</b>"))
+        self._readout.value = f'<div class="nnderiv-scores">{cells}</div>'
 
     def _picture(self, run: Run, caption: Sequence[str] = ()) -> Image.Image:
         rows = [[panel.render(run) for panel in self._panels], [self._key.render(run)]]
         return compose([[Caption().render(caption)], *rows] if caption else rows)
 
     def _still_of(self, run: Run, remark: str) -> tuple[Image.Image, str]:
-        scores = run.scores()
-        figures = "     ".join(f"{name} {figure}" for name, figure in _figures(scores))
+        figures = "        ".join(_figures(run.scores()))
         alt = f"{self!r} after {run.epochs} epochs. {self._shows}"
         return self._picture(run, [repr(self), figures, remark]), alt
 

@@ -3,49 +3,50 @@
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import ipywidgets as w
+import traitlets
 
-from ..datasets import Dataset
+from ..datasets import Dataset, _table
 from . import _controls
 from ._base import note
 from ._recipe import Source, variable_name
 
-if TYPE_CHECKING:
-    from ..datasets._table import Table
+_UPLOAD_BYTES = 10 * 2**20 - 2048  # a Jupyter server's usual limit on a message, less its header
+_BY_PATH = "put it beside the notebook, type its name in the path box, and press Enter."
+_HELP = f"A text table, such as a CSV file, with an example in each row. If over 10 MB, {_BY_PATH}"
 
-_MOST_CLASSES = 20
-_HELP = (
-    "A text table with a row for each example. Jupyter carries uploads of up to 10 MB; "
-    "for a file of up to 50 MB, type its path and press Enter."
-)
+
+class _Announcement(w.Label):
+    """Learns the name and size of a file that is about to be uploaded.
+
+    A server drops the connection on a message that is too large, and the kernel hears nothing
+    of it. A copy of the upload's value, made in the browser, arrives first and without the bytes.
+    """
+
+    value: Any = traitlets.Any("").tag(sync=True)
 
 
 class OwnData:
-    """Hands each usable choice of columns to `use`, with a message that describes it."""
+    """Hands each usable choice of columns to `use`. A bad file or choice raises instead."""
 
     def __init__(
         self,
-        use: Callable[[str, Source, str], None],
+        use: Callable[[str, Source], None],
         callback: Callable[[Callable[[], object]], Callable[..., None]],
     ) -> None:
-        self._use = use
-        self._origin: Table | Dataset | None = None
+        self._use, self._callback = use, callback
+        self._origin: _table.Table | Dataset | None = None
         self._name = ""
-        self._picked: tuple[int, int, int] | None = None
-        self.upload = w.FileUpload(
-            description="Upload", layout=w.Layout(width="130px", margin="2px 14px 2px 0")
-        )
-        self.path = _controls.text("or a path", "data/table.csv", 400)
+        self._picked: tuple[int, ...] = ()
+        self.path = _controls.text("or a path", "table.csv", 400)
         self.pickers = [_controls.menu(name, [], None, 250) for name in ("x₁", "x₂", "label")]
-        self._picker_row = _controls.row(*self.pickers)
+        self._file_row, self._picker_row = _controls.row(), _controls.row(*self.pickers)
         _controls.show(self._picker_row, False)
-        self.box = w.VBox(
-            [_controls.row(self.upload, self.path), self._picker_row, w.HTML(note(_HELP))]
-        )
-        self.upload.observe(callback(self._uploaded), "value")
-        self.path.observe(callback(self._typed), "value")
+        self.box = w.VBox([self._file_row, self._picker_row, w.HTML(note(_HELP))])
+        self._new_upload_button()
+        self.path.on_msg(callback(self._typed))  # Enter, even on the same text
         for picker in self.pickers:
             picker.observe(callback(self._pick), "value")
 
@@ -53,79 +54,116 @@ class OwnData:
         """Offer the columns of the Dataset that the playground was made with."""
         if data.X.shape[1] < 2:
             raise ValueError(f"expected a Dataset with at least 2 features to draw, got {data!r}")
-        if not 2 <= len(data.class_names) <= _MOST_CLASSES:
-            raise ValueError(f"expected a Dataset with 2 to {_MOST_CLASSES} classes, got {data!r}")
+        if not 2 <= len(data.class_names) <= _table.MAX_CLASSES:
+            raise ValueError(f"expected 2 to {_table.MAX_CLASSES} classes, got {data!r}")
         if data.X.shape[1] > 2:
             features = [(name, j) for j, name in enumerate(data.feature_names)]
-            self._offer("your data", data, features, [], (0, 1, 0))
+            self._offer("your data", data, [features, features, [("y", 0)]], (0, 1, 0))
         return _columns_of(data, 0, 1)
 
-    def _uploaded(self) -> None:
-        if files := self.upload.value:
-            self.upload.value = ()  # frees the bytes, and lets the same file be sent again
+    def _new_upload_button(self) -> None:
+        layout = w.Layout(width="130px", margin="2px 14px 2px 0")
+        upload, announcement = w.FileUpload(icon="", layout=layout), _Announcement()
+        w.jsdlink((upload, "value"), (announcement, "value"))
+        upload.observe(self._callback(lambda: self._uploaded(upload)), "value")
+        announcement.observe(self._callback(lambda: self._announced(announcement.value)), "value")
+        self.upload, self._file_row.children = upload, [upload, self.path]
+
+    def _announced(self, files: Any) -> None:
+        if files and (size := files[0]["size"]) > _UPLOAD_BYTES:
+            self._new_upload_button()  # the old one will wait for ever for its reply
+            start = f"{files[0]['name']} is {size / 1e6:.1f} MB"
+            if size > _table.MAX_BYTES:
+                limit = _table.MAX_BYTES // 10**6
+                raise ValueError(f"{start}, and the limit is {limit} MB: keep fewer rows.")
+            raise ValueError(f"{start}, and Jupyter carries uploads of up to 10 MB: {_BY_PATH}")
+
+    def _uploaded(self, upload: w.FileUpload) -> None:
+        if files := upload.value:
+            upload.value = ()  # frees the bytes, and lets the same file be sent again
             self._read(files[0]["name"], bytes(files[0]["content"]))
 
     def _typed(self) -> None:
-        from ..datasets import _table
-
         if name := self.path.value.strip():
             with Path(name).expanduser().open("rb") as file:
-                self._read(str(file.name), file.read(_table.MAX_BYTES + 1))
+                self._read(name, file.read(_table.MAX_BYTES + 1))
 
     def _read(self, name: str, raw: bytes) -> None:
-        from ..datasets import _table
-
-        table = _table.parse(raw)
+        try:
+            table = _table.parse(raw)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
         columns = [(column, j) for j, column in enumerate(table.columns)]
         numeric = [(column, j) for column, j in columns if column in table.numeric]
-        features = numeric if len(numeric) >= 2 else columns  # the table will say what is wrong
-        if len(columns) < 3:
+        if len(columns) < 3 or len(numeric) < 2:
             raise ValueError(
-                f"expected two number columns and a label, but {name} has only: "
-                + ", ".join(table.columns)
+                f"{name}: expected two number columns and a label, but the columns are "
+                + ", ".join(
+                    f"{column!r} ({'numbers' if column in table.numeric else 'text'})"
+                    for column in table.columns[:20]
+                )
             )
-        text = [j for column, j in columns if column not in table.numeric]
-        last = len(columns) - 1
-        label = text[0] if text and len(columns) > 3 and text != [last] else last
-        first, second = ([j for _, j in features if j != label] + [0, 1])[:2]
-        self._offer(name, table, features, columns, (first, second, label))
-        self._picked = None
+        label = _likely_label(table)
+        first, second = [j for _, j in numeric if j != label][:2]
+        self._offer(name, table, [numeric, numeric, columns], (first, second, label))
+        self._picked = ()
         self._pick()
 
     def _offer(
         self,
         name: str,
-        origin: "Table | Dataset",
-        features: list[tuple[str, int]],
-        labels: list[tuple[str, int]],
+        origin: _table.Table | Dataset,
+        options: list[list[tuple[str, int]]],
         picked: tuple[int, int, int],
     ) -> None:
         self._origin = None  # so that the pickers' callbacks do nothing meanwhile
-        for picker, options, value in zip(
-            self.pickers, [features, features, labels or [("y", 0)]], picked
-        ):
-            picker.options = options
+        for picker, choices, value in zip(self.pickers, options, picked):
+            picker.options = choices
             picker.value = value
         _controls.show(self._picker_row, True)
         self._name, self._origin, self._picked = name, origin, picked
 
     def _pick(self) -> None:
-        first, second, label = picked = tuple(picker.value for picker in self.pickers)
+        picked = tuple(picker.value for picker in self.pickers)
         if self._origin is None or picked == self._picked:
             return
-        self._picked, name = picked, self._name
+        self._picked = picked
         if isinstance(self._origin, Dataset):
-            self._use(name, _columns_of(self._origin, first, second), "")
-            return
-        features = [self._origin.columns[first], self._origin.columns[second]]
-        label = self._origin.columns[label]
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            data = self._origin.dataset(features, label)
-        code = f"datasets.read_table({name!r}, features={features!r}, label={label!r})"
-        source = Source(data, lambda: code, "The file's path is taken from the notebook's folder.")
-        summary = f"{name}: {len(data):,} rows, with the classes {', '.join(data.class_names)}."
-        self._use(name, source, "\n".join([summary, *(str(each.message) for each in caught)]))
+            self._use(self._name, _columns_of(self._origin, *picked[:2]))
+        else:
+            *features, label = (self._origin.columns[j] for j in picked)
+            self._use(self._name, _from_table(self._name, self._origin, features, label))
+
+
+def _likely_label(table: _table.Table) -> int:
+    """The last column, unless that holds numbers and a text column makes a better label."""
+    last = len(table.columns) - 1
+    text = [j for j, column in enumerate(table.columns) if column not in table.numeric]
+    if not text or last in text:
+        return last
+    if len(table.numeric) == 2:  # both are needed as features
+        return text[-1]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            table.dataset(table.numeric[:2], 0)
+    except ValueError:
+        return last
+    return 0 if text[0] == 0 else last
+
+
+def _from_table(name: str, table: _table.Table, features: list[str], label: str) -> Source:
+    try:
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            data = table.dataset(features, label)
+    except ValueError as error:
+        cause, advice, _ = str(error).partition(" The columns are: ")  # the pickers list them
+        raise ValueError(f"{name}: {cause}{' Pick other columns.' if advice else ''}") from None
+    code = f"datasets.read_table({name!r}, features={features!r}, label={label!r})"
+    summary = f"{name}: {len(data):,} rows, labelled by {label}: {', '.join(data.class_names)}."
+    lines = [summary, *(f"Note: {warning.message}." for warning in caught)]
+    return Source(
+        data, lambda: code, "The path starts from the notebook's folder.", "\n".join(lines)
+    )
 
 
 def _columns_of(data: Dataset, first: int, second: int) -> Source:
@@ -139,4 +177,6 @@ def _columns_of(data: Dataset, first: int, second: int) -> Source:
         name = variable_name(data, "data")
         return f"datasets.Dataset({name}.X[:, {columns}], {name}.y, {name}.class_names)"
 
-    return Source(Dataset(data.X[:, columns], data.y, data.class_names, names), code, remark)
+    summary = f"This is 2 of your {data.X.shape[1]} features. Pick others under Your own data."
+    plane = Dataset(data.X[:, columns], data.y, data.class_names, names)
+    return Source(plane, code, remark, summary)

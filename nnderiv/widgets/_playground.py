@@ -74,15 +74,14 @@ class Playground(Live):
             width=_controls.whole("width", width, 1, 64),
             activation=_controls.activation(activation),
             **_folded(noise, train_share, features, lr, batch_size, optimizer, l2, bias, init),
-            view=_controls.choice("view", ["training", "network"], view, 140),
+            view=_controls.choice("view", ["training", "network"], view, 135),
         )
         self._own = OwnData(self._use, self._callback)
         self._assemble()
         if isinstance(dataset, Dataset):
-            self._use("your data", self._own.given(dataset), "")
+            self._use("your data", self._own.given(dataset))
             if dataset.X.shape[1] > 2:
                 self._folds.selected_index = 1
-                self._say("The plane shows two features at a time. Pick them under Your own data.")
         else:
             self._restart()
         _playgrounds.add(self)
@@ -168,6 +167,7 @@ class Playground(Live):
         assert source is not None
         self._recipe, self._run = self._prepare(source)
         self.controls["noise"].disabled = not generated
+        self._say("")
         if self._until < math.inf:
             self._stop()
         self._draw()
@@ -179,7 +179,7 @@ class Playground(Live):
         else:
             self._draw()
 
-    def _use(self, name: str, source: Source, message: str) -> None:
+    def _use(self, name: str, source: Source) -> None:
         """Switch to the learner's data, unless it cannot be used."""
         self._prepare(source)
         self._own_source, menu = source, self.controls["dataset"]
@@ -188,7 +188,10 @@ class Playground(Live):
             menu.options = [*((each, each) for each in datasets.NAMES), (name, "own")]
             menu.value = "own"
         self._restart()
-        self._say(message)
+
+    def _say(self, message: str, error: bool = False) -> None:
+        """With nothing else to say, the status line describes the learner's data."""
+        super()._say(message or self._recipe.source.summary, error)
 
     def _toggle(self) -> None:
         if self._timer:
@@ -212,12 +215,10 @@ class Playground(Live):
 
     def _reset(self) -> None:
         self._stop()
-        self._say("")
         self._restart()
 
     def _resample(self) -> None:
         self._sample += 1
-        self._say("")
         self._restart()
 
     def _give_way(self) -> None:

@@ -41,7 +41,8 @@ class Source:
 
     data: Dataset
     code: Callable[[], str]  # an expression
-    remark: str = ""
+    remark: str = ""  # a comment for that code
+    summary: str = ""  # for the status line
 
     @classmethod
     def generated(cls, name: str, seed: int, noise: float | None = None) -> "Source":

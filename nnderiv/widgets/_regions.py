@@ -30,7 +30,7 @@ def _look(colour: str, marker: str, held_out: bool, size: float) -> dict:
     return {
         "ls": "",
         "marker": marker,
-        "ms": size * (0.85 if held_out else 1),
+        "ms": size * (0.9 if held_out else 1) * (1.15 if marker in "^v" else 1),
         "mfc": face,
         "mec": edge,
         "mew": 0.9 if held_out else 0.3,

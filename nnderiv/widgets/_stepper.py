@@ -54,11 +54,12 @@ class Stepper(Widget):
         }
         self._steps = steps(tiny_network(depth, activation, seed))
         super().__init__(**network, step=_controls.whole("step", step, 1, len(self._steps)))
+        for slider in (self.controls["step"], self.controls["depth"]):
+            slider.layout.width = "195px"
         self._back = _controls.button("Back", "arrow-left", self._callback(lambda: self._move(-1)))
         self._next = _controls.button("Next", "arrow-right", self._callback(lambda: self._move(1)))
         self._next.button_style = "primary"
         self._diagram, self._sheet = Diagram(), w.HTML()
-        self._image.tooltip = _SHOWS
         self._lay_out(
             w.HTML(_CSS, layout=w.Layout(display="none")),
             _controls.row(self._back, self._next, self.controls["step"], *network.values()),

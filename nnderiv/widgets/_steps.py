@@ -3,6 +3,7 @@
 import inspect
 import math
 import re
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -58,9 +59,9 @@ class Step:
         return self.function is backward
 
     def code(self) -> tuple[list[str], int]:
-        """The function's source without its docstring, and the index of this step's line."""
-        source = re.sub(r' *""".*?"""\n', "", inspect.getsource(self.function), flags=re.S)
-        lines = source.splitlines()
+        """The function's body without its docstring, and the index of this step's line."""
+        body = textwrap.dedent(inspect.getsource(self.function).split('"""\n', 1)[1])
+        lines = [f"# from {self.function.__module__}.{self.function.__name__}", *body.splitlines()]
         mark = self.mark or f"# {self.number}"
         return lines, next(row for row, line in enumerate(lines) if mark in line)
 
