@@ -4,7 +4,8 @@ import asyncio
 import base64
 import html
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import ipywidgets as w
@@ -58,7 +59,7 @@ class Widget(w.VBox):
         self._image = w.Image(format="jpeg", layout=w.Layout(width="100%"))
         self._image.add_class("nnderiv-picture")
         self._status = w.HTML()
-        self._settings = self._read_controls()
+        self._settings, self._deaf = self._read_controls(), False
         for control in controls.values():
             control.observe(self._callback(self._notice), "value")
 
@@ -70,10 +71,21 @@ class Widget(w.VBox):
 
     def _notice(self) -> None:
         """Act once on all that has changed, however many callbacks were waiting."""
+        if self._deaf:
+            return
         before, self._settings = self._settings, self._read_controls()
         if changed := {name for name in before if before[name] != self._settings[name]}:
             self._say("")
             self._changed(changed)
+
+    @contextmanager
+    def _adjusting(self) -> Iterator[None]:
+        """Ignore the values that a control passes through while its options are replaced."""
+        self._deaf = True
+        try:
+            yield
+        finally:
+            self._deaf = False
 
     def _changed(self, names: set[str]) -> None:
         raise NotImplementedError
@@ -98,6 +110,11 @@ class Widget(w.VBox):
                 guarded()
 
         return callback
+
+    def _later(self, seconds: float, action: Callable[[], object]) -> asyncio.TimerHandle | None:
+        if self._loop and self._has_loop:
+            return self._loop.call_later(seconds, self._callback(action))
+        return None
 
     def _fail(self, error: Exception) -> None:
         expected = isinstance(error, ValueError | FloatingPointError | OSError)

@@ -85,17 +85,17 @@ def show(control: w.DOMWidget, visible: bool) -> None:
 
 
 class Ticks(w.Box, w.ValueWidget):
-    """A row of tick boxes. Its value is the names of the ticked ones."""
+    """A row of tick boxes, whose value names the ticked ones. A lone tick cannot be cleared."""
 
     def __init__(self, label: str, labels: dict[str, str], value: Sequence[str]) -> None:
         ticked = [_checks.choice(name, labels, "feature") for name in value]
         self.boxes = {name: tick(labels[name], name in ticked, 80) for name in labels}
         heading = w.Label(label, layout=w.Layout(margin="2px 12px 2px 0"))
         super().__init__([heading, *self.boxes.values()], layout=w.Layout(flex_flow="row wrap"))
-        self._read()
+        self.observe(self._write, "value")
         for box in self.boxes.values():
             box.observe(self._read, "value")
-        self.observe(self._write, "value")
+        self._read()
 
     def _read(self, *_: object) -> None:
         self.value = tuple(name for name, box in self.boxes.items() if box.value)
@@ -103,5 +103,5 @@ class Ticks(w.Box, w.ValueWidget):
     def _write(self, change: Any) -> None:
         for name, box in self.boxes.items():
             box.unobserve(self._read, "value")
-            box.value = name in change.new
+            box.value, box.disabled = name in change.new, tuple(change.new) == (name,)
             box.observe(self._read, "value")

@@ -42,8 +42,7 @@ class _Lesson(Live):
             self._remark,
         )
         self._begin()
-        self._run.advance(self._epochs)
-        self._draw()
+        self._advance(self._epochs)
 
     def _new_run(self, *args: Any, **settings: Any) -> Run:
         raise NotImplementedError
@@ -56,6 +55,7 @@ class _Lesson(Live):
         self._remark.value = note(self._explanation())
 
     def _restart(self) -> None:
+        self._stop()
         self._say("")
         self._begin()
         self._draw()

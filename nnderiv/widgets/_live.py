@@ -1,6 +1,7 @@
 """Widgets that train while you watch, a frame at a time on the kernel's event loop."""
 
 import asyncio
+import math
 import time
 from collections.abc import Sequence
 
@@ -44,35 +45,37 @@ class Live(Widget):
         """Train up to epoch `until`: live in a kernel, and at once in plain Python."""
         self._until = until
         if not self._has_loop:
-            self._run.advance(until)
-            self._draw()
+            self._advance(until)
         elif self._timer is None:
-            self._schedule(_REST)
+            self._timer = self._later(_REST, self._frame)
 
     def _stop(self) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer = None
-
-    def _schedule(self, delay: float) -> None:
-        assert self._loop is not None
-        self._timer = self._loop.call_later(delay, self._callback(self._frame))
+        self._timer, self._until = None, 0
 
     def _frame(self) -> None:
         started, done = time.perf_counter(), self._run.epochs
         # Slowly at first, when the picture changes most.
-        self._run.advance(min(self._until, done + 1 + done // 16), _TRAINING)
-        self._draw()
+        self._advance(min(self._until, done + 1 + done // 16), _TRAINING)
         if self._run.epochs < self._until:
-            self._schedule(max(_REST, started + _PERIOD - time.perf_counter()))
+            delay = max(_REST, started + _PERIOD - time.perf_counter())
+            self._timer = self._later(delay, self._frame)
         else:
             self._stop()
 
-    def _fail(self, error: Exception) -> None:
-        self._stop()
-        super()._fail(error)
-        if isinstance(error, FloatingPointError):
-            self._draw()  # the last good epoch
+    def _advance(self, until: float, seconds: float = math.inf) -> None:
+        """Train, then draw. Divergence pauses with a message; any other error pauses and raises."""
+        try:
+            try:
+                self._run.advance(until, seconds)
+            except FloatingPointError as error:
+                self._stop()
+                self._fail(error)
+            self._draw()
+        except BaseException:
+            self._stop()
+            raise
 
     def _draw(self) -> None:
         self._display(self._picture(self._run))

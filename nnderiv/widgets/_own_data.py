@@ -10,7 +10,7 @@ import traitlets
 
 from ..datasets import Dataset, _table
 from . import _controls
-from ._base import note
+from ._base import Widget, note
 from ._recipe import Source, variable_name
 
 _UPLOAD_BYTES = 10 * 2**20 - 2048  # a Jupyter server's usual limit on a message, less its header
@@ -31,12 +31,10 @@ class _Announcement(w.Label):
 class OwnData:
     """Hands each usable choice of columns to `use`. A bad file or choice raises instead."""
 
-    def __init__(
-        self,
-        use: Callable[[str, Source], None],
-        callback: Callable[[Callable[[], object]], Callable[..., None]],
-    ) -> None:
-        self._use, self._callback = use, callback
+    def __init__(self, widget: Widget, use: Callable[[str, Source], None]) -> None:
+        self._widget, self._use = widget, use
+        callback = widget._callback
+        self._refusal = ""
         self._origin: _table.Table | Dataset | None = None
         self._name = ""
         self._picked: tuple[int, ...] = ()
@@ -65,18 +63,26 @@ class OwnData:
         layout = w.Layout(width="130px", margin="2px 14px 2px 0")
         upload, announcement = w.FileUpload(icon="", layout=layout), _Announcement()
         w.jsdlink((upload, "value"), (announcement, "value"))
-        upload.observe(self._callback(lambda: self._uploaded(upload)), "value")
-        announcement.observe(self._callback(lambda: self._announced(announcement.value)), "value")
+        callback = self._widget._callback
+        upload.observe(callback(lambda: self._uploaded(upload)), "value")
+        announcement.observe(callback(lambda: self._announced(announcement.value)), "value")
         self.upload, self._file_row.children = upload, [upload, self.path]
 
     def _announced(self, files: Any) -> None:
-        if files and (size := files[0]["size"]) > _UPLOAD_BYTES:
-            self._new_upload_button()  # the old one will wait for ever for its reply
-            start = f"{files[0]['name']} is {size / 1e6:.1f} MB"
-            if size > _table.MAX_BYTES:
-                limit = _table.MAX_BYTES // 10**6
-                raise ValueError(f"{start}, and the limit is {limit} MB: keep fewer rows.")
-            raise ValueError(f"{start}, and Jupyter carries uploads of up to 10 MB: {_BY_PATH}")
+        if not files or (size := files[0]["size"]) <= _UPLOAD_BYTES:
+            return
+        limit = f"Jupyter carries uploads of up to 10 MB: {_BY_PATH}"
+        if size > _table.MAX_BYTES:
+            limit = f"the limit is {_table.MAX_BYTES // 10**6} MB: keep fewer rows or columns."
+        self._refusal = f"{files[0]['name']} is {size / 1e6:.1f} MB, and {limit}"
+        self._widget._say(self._refusal, error=True)
+        for seconds in (2, 6, 15):  # whatever is sent while the connection drops is lost
+            self._widget._later(seconds, self._refuse_again)
+
+    def _refuse_again(self) -> None:
+        if self._refusal:
+            self._new_upload_button()  # the old one waits for ever for its reply
+            self._widget._status.send_state()
 
     def _uploaded(self, upload: w.FileUpload) -> None:
         if files := upload.value:
@@ -89,6 +95,7 @@ class OwnData:
                 self._read(name, file.read(_table.MAX_BYTES + 1))
 
     def _read(self, name: str, raw: bytes) -> None:
+        self._refusal = ""
         try:
             table = _table.parse(raw)
         except ValueError as error:

@@ -76,7 +76,7 @@ class Playground(Live):
             **_folded(noise, train_share, features, lr, batch_size, optimizer, l2, bias, init),
             view=_controls.choice("view", ["training", "network"], view, 135),
         )
-        self._own = OwnData(self._use, self._callback)
+        self._own = OwnData(self, self._use)
         self._assemble()
         if isinstance(dataset, Dataset):
             self._use("your data", self._own.given(dataset))
@@ -94,12 +94,8 @@ class Playground(Live):
     def step(self, epochs: int = 1) -> None:
         """Train for `epochs`, then draw once. A run that diverges stops, with a message."""
         until = self._run.epochs + _checks.count(epochs, "epochs", least=0)
-        try:
-            self._run.advance(until)
-        except FloatingPointError as error:
-            self._fail(error)
-        else:
-            self._draw()
+        self._say("")
+        self._advance(until)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The class of each row of X, which has the two drawn features in the data's own units."""
@@ -183,10 +179,9 @@ class Playground(Live):
         """Switch to the learner's data, unless it cannot be used."""
         self._prepare(source)
         self._own_source, menu = source, self.controls["dataset"]
-        self._settings["dataset"] = "own"
-        with menu.hold_trait_notifications():
+        with self._adjusting():
             menu.options = [*((each, each) for each in datasets.NAMES), (name, "own")]
-            menu.value = "own"
+            menu.value = self._settings["dataset"] = "own"
         self._restart()
 
     def _say(self, message: str, error: bool = False) -> None:
@@ -205,7 +200,6 @@ class Playground(Live):
 
     def _stop(self) -> None:
         super()._stop()
-        self._until = 0
         self._buttons["play"].description, self._buttons["play"].icon = "Play", "play"
 
     def _step_live(self) -> None:

@@ -78,12 +78,13 @@ class Stepper(Widget):
             depth, activation = self._settings["depth"], self._settings["activation"]
             self._steps = steps(tiny_network(depth, activation, self._seed))
         if "depth" in names:  # a new activation keeps the place, to compare the numbers
-            self.controls["step"].value = 1
-            self.controls["step"].max = len(self._steps)
+            with self._adjusting():
+                self.controls["step"].value = self._settings["step"] = 1
+                self.controls["step"].max = len(self._steps)
         self._draw()
 
     def _draw(self) -> None:
-        index = min(self._settings["step"], len(self._steps)) - 1
+        index = self._settings["step"] - 1
         self._back.disabled, self._next.disabled = index == 0, index == len(self._steps) - 1
         self._display(compose([[self._diagram.render((self._steps, index))]]))
         self._sheet.value = _sheet(self._steps[index], self._place(index))
