@@ -9,7 +9,7 @@ from itertools import islice
 NO_LABEL = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "?"}
 NO_NUMBER = NO_LABEL | {"na", "NAN", "<NA>", "null", "None", "none", "-", "–", "—", "."}
 
-is_number = re.compile(r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?").fullmatch
+is_number = re.compile(r"[-+−]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+−]?\d+)?").fullmatch
 may_be_thousands = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}").fullmatch
 
 

@@ -3,6 +3,8 @@
 import csv
 import re
 
+MAX_COLUMNS = 20_000
+
 Row = tuple[str, ...]
 Rows = dict[int, Row]  # keyed by the line on which each row starts, counting from 1
 
@@ -11,9 +13,10 @@ def split(raw: bytes) -> tuple[Rows, str]:
     """The rows that hold anything, and the character that separates their cells."""
     from bs4 import UnicodeDammit  # here, so that `import nnderiv` needs only NumPy
 
-    text = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise ValueError("this is not a plain text table (it holds NULs): save it as CSV in UTF-8")
+    decoded = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"])
+    text = decoded.unicode_markup or ""
+    if "\0" in text or decoded.contains_replacement_characters:
+        raise ValueError("this is not a plain text table that can be read: save it as CSV in UTF-8")
     lines = [line.strip(" ") for line in text.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
     separator = _separator([line for line in lines if line])
     if separator == " ":
@@ -24,6 +27,8 @@ def split(raw: bytes) -> tuple[Rows, str]:
     rows, start = {}, 1
     try:
         for cells in reader:
+            if len(cells) > MAX_COLUMNS:
+                raise ValueError(f"row {start} has over {MAX_COLUMNS:,} cells: keep fewer columns")
             if any(row := tuple(map(str.strip, cells))):
                 rows[start] = row
             start = reader.line_num + 1
@@ -33,18 +38,16 @@ def split(raw: bytes) -> tuple[Rows, str]:
 
 
 def _separator(lines: list[str]) -> str:
-    """Ask CleverCSV, showing it the last lines without their padding. Titles are at the top."""
-    from clevercsv import Detector
+    """The separator that CleverCSV scores highest. A comma loses ties: it may be a decimal mark."""
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
 
     if not lines:
         raise ValueError("the file is empty")
-    lines = [line for line in lines if line[0] != "#"] or lines
-    sample = re.sub(r'"[^"]*"', "text", "\n".join(lines))[-50_000:]
-    sample = re.sub(r" ?([,;\t]) ?", r"\1", re.sub(r"([ \t])\1+", r"\1", sample))
-    dialect = Detector().detect("\n".join(sample.split("\n")[-50:]), delimiters=list(",;\t "))
-    if not dialect or not dialect.delimiter:
-        raise ValueError(
-            "expected two or more columns, separated in the same way on every row: "
-            "by commas, semicolons, tabs or spaces"
-        )
-    return dialect.delimiter
+    # Show it the end of the file, away from any title, with phrases and padding simplified.
+    last = re.sub(r'"[^"]*"', "text", "\n".join(lines))[-100_000:].split("\n")[-100:]
+    text = re.sub(r"([ \t])\1+", r"\1", "\n".join(last[len(last) // 2 :]))
+    text = re.sub(r" ?([,;\t]) ?|(?<=[^\W\d]) (?=[^\W\d])", r"\1", text)
+    dialects = [SimpleDialect(separator, "", "") for separator in "\t; ,"]
+    scores = ConsistencyDetector().compute_consistency_scores(text, dialects)
+    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)

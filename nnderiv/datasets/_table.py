@@ -129,7 +129,7 @@ class Table:
             elif cell not in _cells.NO_NUMBER:
                 place = self._place(name, column.index(cell))
                 if name in self.numeric:
-                    raise ValueError(f"expected a finite number, but {place}")
+                    raise ValueError(f"expected a finite number such as -1234.5, but {place}")
                 raise self._choice_error(f"features must be numbers, but {place}")
         if _cells.NO_NUMBER.issuperset(values):
             raise self._choice_error(f"{brief(name)} has no values")
