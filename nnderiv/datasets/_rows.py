@@ -15,7 +15,7 @@ def split(raw: bytes) -> tuple[Rows, str]:
 
     decoded = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"])
     text = decoded.unicode_markup or ""
-    if "\0" in text or decoded.contains_replacement_characters:
+    if "\0" in text or (text and decoded.contains_replacement_characters):
         raise ValueError("this is not a plain text table that can be read: save it as CSV in UTF-8")
     lines = [line.strip(" ") for line in text.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
     separator = _separator([line for line in lines if line])
