@@ -86,18 +86,6 @@ def forbid_changes(attempts: Sequence[Attempt]) -> None:
         )
 
 
-def one_array(f: Callable, signature: Signature, args: tuple) -> np.ndarray:
-    """The array that f returns, for a task that judges it by its properties."""
-    result = attempt(f, signature, args)
-    forbid_changes([result])
-    if result.failure:
-        raise Wrong(result.failure)
-    array = result.arrays[signature.returns]
-    if not np.isfinite(array).all():
-        raise Wrong(f"{signature.returns} holds nan or inf.")
-    return array
-
-
 def _is_list(value: Any) -> bool:
     return isinstance(value, Sequence) and not isinstance(value, str | bytes)
 

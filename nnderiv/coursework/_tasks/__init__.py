@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from .._attempt import Signature
-from . import lesson1
+from . import lesson1, lesson2, lesson3, lesson4, lesson5, lesson6, lesson7
 
 
 class Task(Protocol):
@@ -17,4 +17,10 @@ class Task(Protocol):
 
 TASKS: dict[str, Task] = {
     **lesson1.TASKS,
+    **lesson2.TASKS,
+    **lesson3.TASKS,
+    **lesson4.TASKS,
+    **lesson5.TASKS,
+    **lesson6.TASKS,
+    **lesson7.TASKS,
 }

@@ -1,0 +1,102 @@
+"""Judging a random Fourier map by the kernel that its inner products estimate.
+
+With d features, an inner product has a standard deviation of at most 1/√d, which is 0.008 here.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ._diagnosis import Wrong
+from ._sampled import Call, require_rng, require_shape
+
+_FEATURES = 16_000
+_TOLERANCE = 0.05  # six standard deviations
+_RADII = np.array([0.04, 0.2, 0.7, 2.5, 12])  # in bandwidths: a wrong kernel falls among them too
+_WIDTHS = np.geomspace(0.01, 100, 461)  # steps of 2%
+
+
+class _Fit(NamedTuple):
+    """Inner products as scale·[κ(x − x′) + mirror·κ(x + x′)], κ being `width` times too wide."""
+
+    scale: float
+    mirror: float
+    width: float
+    gap: float  # the most by which that misses an inner product, relative to the scale
+
+
+def judge(call: Call, rng: np.random.Generator) -> None:
+    fits, right = [], True
+    for n, bandwidth in [(3, 0.4), (2, 2.5), (5, 0.6)]:
+        X, d = bandwidth * _points(rng, n), _FEATURES + 2 * int(rng.integers(200))
+        Phi = call(X, d, bandwidth, *rng.spawn(1))
+        require_shape(Phi, (len(X), d), "Phi", "a row for each example")
+        if not np.allclose(Phi[0], Phi[-1], atol=1e-6):
+            raise Wrong(
+                "Two equal rows of X got different features. One draw of the frequencies and of",
+                "the phases should serve every example. See equation (2.3).",
+            )
+        K = Phi @ Phi.T
+        apart, mirrored = (np.square((X[:, None] + Y) / bandwidth).sum(axis=2) for Y in (-X, X))
+        right &= bool(np.abs(K - np.exp(-apart / 2)).max() < _TOLERANCE)
+        fits.append(_fit(K, apart, mirrored))
+    if not right:
+        raise _explain(fits)
+    require_rng(call, (X, 8, bandwidth), rng)
+
+
+def _points(rng: np.random.Generator, n: int) -> np.ndarray:
+    """The origin and pairs of opposite points, shuffled, with the first row repeated last."""
+    X = rng.normal(size=(len(_RADII), n))
+    X *= (_RADII / np.linalg.norm(X, axis=1))[:, None]
+    X = rng.permutation(np.vstack([np.zeros(n), X, -X]))
+    return np.vstack([X, X[0]])
+
+
+def _fit(K: np.ndarray, apart: np.ndarray, mirrored: np.ndarray) -> _Fit:
+    """Least squares for the scale and the mirror at each width, then the best width."""
+    squares = np.stack([apart.ravel(), mirrored.ravel()], axis=1)
+    bases = np.exp(np.maximum(-squares / (2 * _WIDTHS[:, None, None] ** 2), -50))
+    weights = np.linalg.solve(bases.mT @ bases + 1e-9 * np.eye(2), bases.mT @ K.reshape(-1, 1))
+    gaps = (bases @ weights)[..., 0] - K.ravel()
+    best = np.square(gaps).sum(axis=1).argmin()
+    scale, mirror = weights[best, :, 0]
+    return _Fit(scale, mirror / scale, _WIDTHS[best], np.abs(gaps[best]).max() / abs(scale))
+
+
+def _explain(fits: list[_Fit]) -> Wrong:
+    if not all(fit.gap < 2 * _TOLERANCE for fit in fits):
+        return Wrong(
+            "Phi has the right shape, but its inner products do not follow a Gaussian kernel of",
+            "any width. Look at the distribution of the frequencies and at the function that you",
+            "apply. See equations (2.3) and (2.4).",
+        )
+    faults = {
+        "fourier_scale": any(abs(fit.scale - 1) > 0.04 for fit in fits),
+        "fourier_bandwidth": any(abs(np.log(fit.width)) > 0.06 for fit in fits),
+        "fourier_phase": any(abs(fit.mirror) > 0.04 for fit in fits),
+    }
+    found = [mistake for mistake, present in faults.items() if present]
+    if len(found) != 1:
+        opening = "Phi has the right shape, but its inner products miss the kernel (2.4)."
+        return Wrong(opening, *[_MESSAGES[mistake][1] for mistake in found])
+    return Wrong(*_MESSAGES[found[0]], mistake=found[0])
+
+
+_MESSAGES = {
+    "fourier_scale": (
+        "The frequencies and the phases are right.",
+        "The features have the wrong size: φ(x)ᵀφ(x) should be 1 on average, whatever their "
+        "number. See the factor in front of equation (2.3).",
+    ),
+    "fourier_bandwidth": (
+        "The scale and the phases are right.",
+        "The inner products follow a Gaussian kernel of another bandwidth, so W has the wrong "
+        "spread. NumPy asks for a standard deviation, not a variance. See equation (2.3).",
+    ),
+    "fourier_phase": (
+        "The scale and the frequencies are right.",
+        "The features tie each x to its mirror image −x, as they do when the phases are missing, "
+        "shared, or not spread over a whole turn. See equation (2.5).",
+    ),
+}

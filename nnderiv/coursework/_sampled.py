@@ -1,0 +1,56 @@
+"""Examining an answer to a task that has many right results."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ._attempt import Signature, attempt, forbid_changes
+from ._diagnosis import Wrong
+
+Call = Callable[..., np.ndarray]  # the learner's function, made safe to call
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """A task whose one array is judged by its properties. `judge` raises `Wrong` or returns."""
+
+    signature: Signature
+    judge: Callable[[Call, np.random.Generator], None]
+
+    def examine(self, f: Callable, seed: int) -> None:
+        self.judge(partial(self._call, f), np.random.default_rng(seed))
+
+    def _call(self, f: Callable, *args: object) -> np.ndarray:
+        result = attempt(f, self.signature, args)
+        forbid_changes([result])
+        if result.failure:
+            raise Wrong(result.failure)
+        array = result.arrays[self.signature.returns]
+        if not np.isfinite(array).all():
+            raise Wrong(f"{self.signature.returns} holds nan or inf.")
+        return array
+
+
+def require_shape(array: np.ndarray, shape: tuple[int, int], name: str, meaning: str) -> None:
+    if array.shape != shape:
+        raise Wrong(
+            f"In this test {name} should have shape {shape}, {meaning},",
+            f"but has shape {array.shape}.",
+            "It is transposed." * (array.shape == shape[::-1]),
+            mistake="transpose" if array.shape == shape[::-1] else None,
+        )
+
+
+def require_rng(call: Call, args: tuple, rng: np.random.Generator) -> None:
+    """The result must be decided by the generator, which is the last argument."""
+    first, second = rng.spawn(2)
+    result = call(*args, first)  # each call is handed a copy, so `first` does not advance
+    if not np.array_equal(result, call(*args, first)) or np.array_equal(
+        result, call(*args, second)
+    ):
+        raise Wrong(
+            "Take every random number from the generator `rng` that you are given. Then equal",
+            "generators give equal results, and different ones give different results.",
+        )

@@ -1,0 +1,151 @@
+"""Feature maps and their kernels."""
+
+import itertools
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from .. import _fourier
+from .._attempt import Signature
+from .._diagnosis import Wrong
+from .._exact import Exact
+from .._sampled import Call, Sampled
+from .._slips import Slip
+from .._variants import PRODUCTS, Product
+from .._wording import and_list
+
+
+def _spans(basis: np.ndarray, columns: np.ndarray) -> bool:
+    """Whether a linear classifier on `basis`, with its bias, can compute each column."""
+    basis = np.column_stack([np.ones(len(basis)), basis])
+    gap = basis @ np.linalg.lstsq(basis, columns, rcond=1e-6)[0] - columns
+    return bool(np.abs(gap).max() <= 1e-4 * np.abs(columns).max())
+
+
+def _judge_quadratic(call: Call, rng: np.random.Generator) -> None:
+    for n in (2, 4):
+        X = rng.normal(size=(40, n))
+        Phi = call(X)
+        if Phi.ndim != 2 or len(Phi) != len(X) or not Phi.size:
+            transposed = Phi.ndim == 2 and Phi.shape[1] == len(X)
+            raise Wrong(
+                f"Phi should have a row for each of the {len(X)} examples in this test, and a",
+                f"column for each feature, but has shape {Phi.shape}. See equation (2.1).",
+                mistake="transpose" if transposed else None,
+            )
+        products = [X[:, p] * X[:, q] for p, q in itertools.combinations(range(n), 2)]
+        terms = {
+            "the inputs themselves": X,
+            "their squares": X**2,
+            "the products of two different inputs": np.column_stack(products),
+        }
+        if not _spans(np.hstack(list(terms.values())), Phi):
+            raise Wrong(
+                "Some of your features are not polynomials of degree 2 or less in X's rows."
+            )
+        if missing := [name for name, columns in terms.items() if not _spans(Phi, columns)]:
+            raise Wrong(
+                f"Every feature is a quadratic, but with {n} inputs the classifier (2.1) cannot",
+                f"make all of these from them: {and_list(missing)}.",
+                mistake="terms_missing",
+            )
+
+
+def _kernel(X1: np.ndarray, X2: np.ndarray, s: float, power: int = 2) -> np.ndarray:
+    return np.exp(-(np.linalg.norm(X1[:, None] - X2, axis=2) ** power) / (2 * s**2))
+
+
+def _kernel_probes(rng: np.random.Generator) -> list[tuple]:
+    cases = [(6, 4, 3, 1.7), (6, 4, 3, 1.3), (3, 7, 2, 0.8), (5, 5, 5, 2.6)]
+    return [
+        (rng.uniform(-s, s, (m1, n)) / 2, rng.uniform(-s, s, (m2, n)) / 2, s)
+        for m1, m2, n, s in cases
+    ]
+
+
+def _with_width(width: Callable, X1: np.ndarray, X2: np.ndarray, s: float) -> np.ndarray:
+    return _kernel(X1, X2, width(s))
+
+
+_WIDTHS: list[Callable] = [
+    lambda s: s / 2**0.5,
+    lambda s: s * 2**0.5,
+    lambda s: s**0.5,
+    lambda s: (s / 2) ** 0.5,
+    lambda s: 1 / s,
+    lambda s: 1,
+]
+_KERNEL_SLIPS = [
+    *[
+        Slip(
+            "fourier_bandwidth",
+            "using another bandwidth: look at what divides the squared distance",
+            partial(_with_width, width),
+        )
+        for width in _WIDTHS
+    ],
+    Slip("distance_not_squared", "using the distance, not its square", partial(_kernel, power=1)),
+    Slip("sign", "losing the minus in the exponent", lambda *args: 1 / _kernel(*args)),
+    Slip("transpose", "giving X2 the rows and X1 the columns", lambda *args: _kernel(*args).T),
+]
+
+
+def _paired(
+    X: np.ndarray,
+    W: np.ndarray,
+    waves: tuple[Callable, ...] = (np.cos, np.sin),
+    product: Product = np.matmul,
+    t: float = 1,
+) -> np.ndarray:
+    return t * np.hstack([wave(product(X, W)) for wave in waves]) / np.sqrt(W.shape[1])
+
+
+def _paired_probes(rng: np.random.Generator) -> list[tuple]:
+    shapes = [(7, 3, 5), (7, 3, 5), (4, 2, 9), (6, 6, 6)]
+    return [(rng.normal(size=(m, n)), rng.normal(size=(n, p))) for m, n, p in shapes]
+
+
+def _unscaled(power: float, X: np.ndarray, W: np.ndarray, t: float) -> np.ndarray:
+    return _paired(X, W, t=t * W.shape[1] ** power)
+
+
+_EVEN = "using cosines alone, which give x and −x the same features"
+_PAIRED_SLIPS = [
+    *[
+        Slip(
+            "fourier_scale",
+            "putting the wrong factor in front: φ(x)ᵀφ(x) should be exactly 1",
+            partial(_unscaled, power),
+            fitted=True,
+        )
+        for power in (-0.5, 0, 0.5, 1)
+    ],
+    Slip("fourier_phase", _EVEN, partial(_paired, waves=(np.cos, np.cos)), "(2.5)"),
+    Slip("fourier_phase", _EVEN, partial(_paired, waves=(np.cos,)), "(2.5)", fitted=True),
+    *[
+        Slip(
+            "transpose",
+            "misplacing a transpose in the product",
+            partial(_paired, product=wrong),
+            "(2.2)",
+        )
+        for wrong in PRODUCTS
+    ],
+    Slip(
+        "swapped_results",
+        "putting the sines first. That map is just as good, but the task asks for the other order",
+        partial(_paired, waves=(np.sin, np.cos)),
+    ),
+]
+
+TASKS: dict[str, Exact | Sampled] = {
+    "quadratic_features": Sampled(Signature("X", "Phi"), _judge_quadratic),
+    "gaussian_kernel": Exact(
+        Signature("X1, X2, bandwidth", "K"), "(2.4)", _kernel, _kernel_probes, _KERNEL_SLIPS
+    ),
+    "fourier_features": Sampled(Signature("X, n_features, bandwidth, rng", "Phi"), _fourier.judge),
+    "paired_features": Exact(
+        Signature("X, W", "Phi"), "the task's description", _paired, _paired_probes, _PAIRED_SLIPS
+    ),
+}

@@ -1,0 +1,164 @@
+"""Vector–Jacobian products of operations that `nnderiv.autodiff` lacks."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ...loss import softmax
+from .._attempt import Signature
+from .._exact import Exact
+from .._slips import Slip
+from .._variants import REDUCTIONS, SOFTMAXES
+
+
+def _mean_vjp(G: np.ndarray, P: np.ndarray, axis: int) -> np.ndarray:
+    return np.broadcast_to(np.expand_dims(G, axis), P.shape) / P.shape[axis]
+
+
+def _mean_probes(rng: np.random.Generator) -> list[tuple]:
+    cases = [((7, 4), 0), ((7, 4), 0), ((3, 6), 1), ((5, 5), 1)]
+    return [
+        (rng.normal(size=shape[1 - axis]), rng.normal(size=shape), axis) for shape, axis in cases
+    ]
+
+
+def _dividing(count: Callable, G: np.ndarray, P: np.ndarray, axis: int) -> np.ndarray:
+    return _mean_vjp(G, P, axis) * P.shape[axis] / count(P, axis)
+
+
+_COUNT = "dividing by something other than the number of entries in each mean"
+_MEAN_SLIPS = [
+    Slip(
+        "sum_not_mean", "differentiating a sum, not a mean", partial(_dividing, lambda P, axis: 1)
+    ),
+    Slip("mean_twice", "dividing twice", partial(_dividing, lambda P, axis: P.shape[axis] ** 2)),
+    Slip("wrong_count", _COUNT, partial(_dividing, lambda P, axis: P.size)),
+    Slip("wrong_count", _COUNT, partial(_dividing, lambda P, axis: len(P))),
+    Slip("wrong_count", _COUNT, partial(_dividing, lambda P, axis: P.shape[1 - axis])),
+    Slip(
+        "wrong_axis",
+        "copying G down the rows, whichever axis was averaged",
+        lambda G, P, axis: np.broadcast_to(G, P.shape) / P.shape[axis],
+    ),
+]
+
+
+def _multiply_vjp(
+    G: np.ndarray, P: np.ndarray, Q: np.ndarray, reduce: Callable = lambda D: D.sum(axis=0)
+) -> tuple:
+    return G * Q, reduce(G * P) if Q.ndim == 1 else G * P
+
+
+def _multiply_probes(rng: np.random.Generator) -> list[tuple]:
+    cases = [((7, 4), (7, 4)), ((7, 4), (7, 4)), ((3, 6), (6,)), ((5, 5), (5,))]
+    return [(*rng.normal(size=(2, *shape)), rng.normal(size=other)) for shape, other in cases]
+
+
+_MULTIPLY_SLIPS = [
+    *[
+        Slip(
+            "bias_reduction",
+            f"{doing}. A row Q is shared just as a bias is",
+            partial(_multiply_vjp, reduce=wrong),
+            "(6.3)",
+        )
+        for doing, wrong in REDUCTIONS
+    ],
+    Slip(
+        "swapped_results",
+        "multiplying G by each factor itself, where the other factor belongs",
+        lambda G, P, Q: _multiply_vjp(G, P, Q)[::-1],
+    ),
+    Slip(
+        "swapped_results",
+        "multiplying G by each factor itself, where the other factor belongs",
+        lambda G, P, Q: (G * P, (G * Q).sum(axis=0) if Q.ndim == 1 else G * Q),
+    ),
+]
+
+
+def _row_probes(rng: np.random.Generator) -> list[tuple]:
+    return [tuple(rng.normal(size=(2, *shape))) for shape in [(7, 4), (7, 4), (3, 6), (5, 5)]]
+
+
+def _row_sums(P: np.ndarray) -> np.ndarray:
+    return P.sum(axis=1, keepdims=True)
+
+
+def _softmax_vjp(
+    G: np.ndarray, H: np.ndarray, forward: Callable = softmax, total: Callable = _row_sums
+) -> np.ndarray:
+    S = forward(H)
+    return S * (G - total(G * S))
+
+
+_WRONG_SUMS: list[Callable] = [partial(np.sum, axis=0), partial(np.sum, axis=1), np.sum]
+_SUM = "taking the sum over the paths along the wrong axis, or lining it up with the columns"
+_DIAGONAL = "following each entry to its own output only, though it moves its whole row"
+_SIGN = "adding the two terms, where one should be subtracted"
+_SOFTMAX_SLIPS = [
+    *[
+        Slip("softmax_axis", doing, partial(_softmax_vjp, forward=f), "(1.2)")
+        for doing, f in SOFTMAXES
+    ],
+    *[Slip("wrong_axis", _SUM, partial(_softmax_vjp, total=total)) for total in _WRONG_SUMS],
+    Slip("path_missing", _DIAGONAL, partial(_softmax_vjp, total=lambda P: P)),
+    Slip(
+        "path_missing",
+        "treating the softmax's denominator as a constant",
+        partial(_softmax_vjp, total=lambda P: 0),
+    ),
+    Slip("sign", _SIGN, partial(_softmax_vjp, total=lambda P: -_row_sums(P))),
+    Slip("sign", "subtracting the wrong way round", lambda G, H: -_softmax_vjp(G, H)),
+    Slip(
+        "mean_twice",
+        "dividing by m, though any 1/m is already in G",
+        lambda G, H: _softmax_vjp(G, H) / len(H),
+    ),
+    Slip(
+        "logits_for_softmax",
+        "using the logits where their softmax belongs",
+        partial(_softmax_vjp, forward=lambda H: H),
+    ),
+]
+
+
+def _rms_norm_vjp(G: np.ndarray, A: np.ndarray, total: Callable = _row_sums) -> np.ndarray:
+    r = np.sqrt(np.mean(A**2, axis=1, keepdims=True))
+    return (G - A / r * total(G * A / r) / A.shape[1]) / r
+
+
+_RMS_SLIPS = [
+    *[Slip("wrong_axis", _SUM, partial(_rms_norm_vjp, total=total)) for total in _WRONG_SUMS[1:]],
+    Slip("wrong_axis", _SUM, partial(_rms_norm_vjp, total=lambda P: P.mean(axis=0) * P.shape[1])),
+    Slip("path_missing", _DIAGONAL, partial(_rms_norm_vjp, total=lambda P: P)),
+    Slip(
+        "path_missing",
+        "treating each row's size as a constant",
+        partial(_rms_norm_vjp, total=lambda P: 0),
+    ),
+    Slip("sign", _SIGN, partial(_rms_norm_vjp, total=lambda P: -_row_sums(P))),
+    Slip("sign", "subtracting the wrong way round", lambda G, A: -_rms_norm_vjp(G, A)),
+    Slip(
+        "sum_not_mean",
+        "losing the mean's division when you differentiate the row's size",
+        partial(_rms_norm_vjp, total=lambda P: _row_sums(P) * P.shape[1]),
+    ),
+    Slip(
+        "mean_twice",
+        "dividing by m, though any 1/m is already in G",
+        lambda G, A: _rms_norm_vjp(G, A) / len(A),
+    ),
+]
+
+TASKS = {
+    "mean_vjp": Exact(Signature("G, P, axis", "dP"), "(6.1)", _mean_vjp, _mean_probes, _MEAN_SLIPS),
+    "multiply_vjp": Exact(
+        Signature("G, P, Q", "dP, dQ"), "(6.1)", _multiply_vjp, _multiply_probes, _MULTIPLY_SLIPS
+    ),
+    "softmax_vjp": Exact(
+        Signature("G, H", "dH"), "(6.1)", _softmax_vjp, _row_probes, _SOFTMAX_SLIPS
+    ),
+    "rms_norm_vjp": Exact(Signature("G, A", "dA"), "(6.1)", _rms_norm_vjp, _row_probes, _RMS_SLIPS),
+}
