@@ -13,6 +13,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collectstart(collector):
+    if hasattr(collector, "skip_compare"):  # a notebook: a learner may have saved a progress bar
+        collector.skip_compare += ("stderr",)
+
+
 @pytest.fixture
 def public_data():
     """The folder of public data sets, which are not part of this repository."""

@@ -101,7 +101,7 @@ class Trainer:
         loss, (dWs, dbs) = self.model._loss_and_gradients(X, y)
         if self._l2:
             for W, dW in zip(self.model.weights, dWs):
-                dW += self._l2 * W  # (5.6)
+                dW += self._l2 * W  # the gradient of the penalty in (5.6)
         for P, g, state in zip(self.model.parameters, dWs + (dbs or []), self._states):
             self._rule(P, g, self.lr, state)
         return loss
@@ -117,7 +117,7 @@ class Trainer:
     def _count(self, epochs: int) -> Iterable[int]:
         if not self._progress or epochs < 2:
             return range(epochs)
-        from tqdm.auto import trange  # here, so that `import nnderiv` needs only NumPy
+        from tqdm import trange  # here, so that `import nnderiv` needs only NumPy
 
         return trange(epochs, desc="training", unit="epoch", delay=2, leave=False)
 

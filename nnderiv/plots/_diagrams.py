@@ -104,7 +104,7 @@ def _node_box(ax: Axes, node: Node, x: float, y: float) -> Text:
 
 def _detour(ax: Axes, start: Text, end: Text) -> None:
     """An arrow that passes below the boxes between its ends."""
-    (x0, _), (x1, _) = start.get_position(), end.get_position()
+    x0, x1 = start.get_position()[0] + 0.15, end.get_position()[0] - 0.15
     ax.plot([x0, x0, x1], [0, -0.7, -0.7], color=INK, lw=1)
     style = {"arrowstyle": "-|>", "color": INK, "patchB": end.get_bbox_patch(), "shrinkA": 0}
     ax.annotate("", (x1, 0), (x1, -0.7), arrowprops=style, zorder=4)

@@ -9,11 +9,8 @@ import matplotlib.style
 from cycler import cycler
 from IPython.display import display
 from matplotlib.figure import Figure
-from PIL import Image
 
 from . import _style
-
-_DPI = 120  # shown at 90 pixels an inch, so that text stays sharp
 
 
 @contextmanager
@@ -35,15 +32,7 @@ def figure(
         fig = Figure(figsize=size, layout="constrained")
         axes = fig.subplots(rows, columns, squeeze=False, **subplots).ravel()
         yield axes if len(axes) > 1 else axes[0]
-        picture = _render(fig)
-    png = io.BytesIO()
-    picture.save(png, "png")
-    metadata = {"image/png": {"alt": alt, "width": round(picture.width * 90 / _DPI)}}
+        png = io.BytesIO()
+        fig.savefig(png, format="png", dpi=92, bbox_inches="tight")
+    metadata = {"image/png": {"alt": alt}}
     display({"image/png": png.getvalue(), "text/plain": alt}, metadata=metadata, raw=True)
-
-
-def _render(fig: Figure) -> Image.Image:
-    """The figure in 256 colours, which keeps a lesson small enough to open quickly."""
-    raw = io.BytesIO()
-    fig.savefig(raw, format="png", dpi=_DPI, bbox_inches="tight", pil_kwargs={"compress_level": 1})
-    return Image.open(raw).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)

@@ -29,7 +29,7 @@ def confusion(ax: Axes, counts: np.ndarray, title: str = "") -> None:
     """A table whose entry [t, p] counts examples of class t that were predicted as p."""
     k = len(counts)
     errors = np.where(np.eye(k, dtype=bool), 0, counts)
-    ax.imshow(errors, "Oranges", vmin=0, vmax=1.6 * max(1, errors.max()))
+    ax.imshow(errors, "Oranges", vmin=0, vmax=1.6 * max(2, errors.max()))
     for true, predicted in np.argwhere(counts):
         ax.text(predicted, true, counts[true, predicted], ha="center", va="center", size=8)
     ax.set(xticks=range(k), yticks=range(k), xlabel="predicted class", ylabel="true class")

@@ -1,11 +1,11 @@
 """Pictures of the plane: points, decision regions, and any function of two inputs."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 from mpl_toolkits.mplot3d import Axes3D
@@ -17,6 +17,7 @@ from . import _style
 
 Extent = tuple[float, float, float, float]  # left, right, bottom, top
 _SIDE = 160
+_PIXELS: dict[str, Any] = {"origin": "lower", "aspect": "auto", "interpolation": "nearest"}
 
 
 def extent_of(X: np.ndarray) -> Extent:
@@ -96,7 +97,7 @@ def boundary(
     extent = extent_of(data.X)
     logits = model.logits if isinstance(model, MLP) else model
     S = softmax(np.asarray(logits(grid(extent, _SIDE)))).reshape(_SIDE, _SIDE, -1)
-    ax.imshow(_style.shade(S), extent=extent, origin="lower", aspect="auto")
+    ax.imshow(_style.shade(S), extent=extent, **_PIXELS)
     for c in range(S.shape[-1] if S.shape[-1] > 2 else 1):
         lead = S[..., c] - np.delete(S, c, axis=-1).max(axis=-1, initial=0)
         if lead.min() < 0 < lead.max():
@@ -104,18 +105,15 @@ def boundary(
     points(ax, data, title)
 
 
-def field(
-    ax: Axes, f: Callable[[np.ndarray], np.ndarray], data: Dataset, title: str = ""
-) -> AxesImage:
+def field(ax: Axes, f: Callable[[np.ndarray], np.ndarray], data: Dataset, title: str = "") -> None:
     """Colour the data's part of the plane by f(X), one number a row: purple < 0 < orange."""
     extent = extent_of(data.X)
     values = np.reshape(f(grid(extent, _SIDE)), (_SIDE, _SIDE))
     top = np.abs(values).max() or 1
-    image = ax.imshow(
-        values, _style.SIGNED, vmin=-top, vmax=top, extent=extent, origin="lower", aspect="auto"
-    )
+    image = ax.imshow(values, _style.SIGNED, vmin=-top, vmax=top, extent=extent, **_PIXELS)
     _frame(ax, data, title)
-    return image
+    bar = ax.figure.colorbar(image, ax.inset_axes((1.04, 0, 0.05, 1)), ticks=[-top, 0, top])
+    bar.ax.set_yticklabels([f"−{top:.2g}", "0", f"{top:.2g}"])
 
 
 def lifted(ax: Axes3D, data: Dataset, height: np.ndarray, label: str, title: str = "") -> None:
@@ -130,5 +128,5 @@ def lifted(ax: Axes3D, data: Dataset, height: np.ndarray, label: str, title: str
         axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     ax.set_title(title, parse_math=False)
     ax.view_init(elev=9, azim=-68)
-    ax.set_box_aspect(None, zoom=0.9)
+    ax.set_box_aspect(None, zoom=1.05)
     _class_legend(ax, data, handles, drop=0)

@@ -43,6 +43,7 @@ def shade(S: np.ndarray) -> np.ndarray:
     k = S.shape[-1]
     palette = np.array([to_rgb(colour(c)) for c in range(k)])
     confidence = (S.max(axis=-1) - 1 / k) / (1 - 1 / max(k, 2))
+    confidence = np.round(confidence * 16) / 16  # a few flat tints make a much smaller PNG
     return 1 - (0.12 + 0.3 * confidence)[..., None] * (1 - palette[S.argmax(axis=-1)])
 
 
