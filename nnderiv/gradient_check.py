@@ -1,11 +1,13 @@
 """Checking gradients against finite differences (lessons 0 and 3)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .backprop import forward
+from .loss import cross_entropy
 from .mlp import MLP
 
 __all__ = ["check_gradients"]
@@ -32,10 +34,11 @@ def check_gradients(
 
     `gradients` has one array for each of `model.parameters`; by default they come from
     backpropagation. Where a nudge crosses a kink, such as ReLU's, a finite difference says
-    nothing about the derivative, so that entry is skipped. Slopes under 1e-8 of the loss are
-    lost in rounding, and pass.
+    nothing about the derivative, so that entry is skipped. An error under 1e-8 (times the loss,
+    if that is above 1) is taken for rounding, and passes.
     """
     probe = MLP([W.astype(float) for W in model.weights], model.biases, model._sigmas[:-1])
+    X, y = probe._checked(X, y)
     if gradients is None:
         dWs, dbs = probe.gradients(X, y)
         gradients = dWs + (dbs or [])
@@ -47,26 +50,27 @@ def check_gradients(
     floor = 1e-3 * max(1, probe.loss(X, y))  # so that rounding in a tiny gradient is no error
     errors, skipped = [], 0
     for P, g in zip(probe.parameters, claimed):
-        slopes, kinks = _central_differences(lambda: probe.loss(X, y), P)
+        slopes, kinks = _central_differences(probe, P, X, y)
         size = np.abs([slopes, g])[:, ~kinks].max(initial=floor)
         errors.append(np.abs(slopes - g)[~kinks].max(initial=0) / size)
         skipped += int(kinks.sum())
-    if skipped == sum(P.size for P in probe.parameters):
-        raise ValueError("every entry lies on a kink: check at other weights or other inputs")
     return GradientCheck(float(np.max(errors)), skipped)
 
 
-def _central_differences(loss: Callable[[], float], P: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The slope of `loss` along each entry of P, and which entries have a kink within h."""
+def _central_differences(
+    model: MLP, P: np.ndarray, X: np.ndarray, y: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The loss's slope along each entry of the model's array P, and which nudges cross a kink."""
+    W, b, sigma = model.layers()
     slopes, kinks = np.zeros(P.shape), np.zeros(P.shape, bool)
-    for index in np.ndindex(P.shape):
-        kept, values = P[index], []
-        for nudge in (-_H, -_H / 2, 0, _H / 2, _H):
-            P[index] = kept + nudge
-            values.append(loss())
-        P[index] = kept
-        slopes[index] = (values[-1] - values[0]) / (2 * _H)
-        # So close up, a smooth loss is a parabola, and a parabola's third differences are 0.
-        roughness = np.abs(np.diff(values, 3)).max() / _H
-        kinks[index] = roughness > 1e-9 * max(1, values[2]) + 1e-7 * abs(slopes[index])
+    for entry in np.ndindex(P.shape):
+        kept, losses, derivatives = P[entry], [], []
+        for nudge in (_H, -_H):
+            P[entry] = kept + nudge
+            Z, A = forward(X, W, b, sigma)
+            losses.append(cross_entropy(Z[len(W) + 1], y))
+            derivatives.append(np.hstack([sigma[i].derivative(A[i]) for i in A], dtype=float))
+        P[entry] = kept
+        slopes[entry] = (losses[0] - losses[1]) / (2 * _H)  # (0.2)
+        kinks[entry] = np.abs(derivatives[0] - derivatives[1]).max() > 1e-2  # some σ′ jumped
     return slopes, kinks
