@@ -57,6 +57,8 @@ class Trainer:
         self._rng = np.random.default_rng(seed) if shuffle else None
         if isinstance(held_out, Dataset):
             held_out = held_out.X, held_out.y
+        if held_out is not None and len(held_out) != 2:
+            raise ValueError("expected held_out to be a Dataset or a pair (X, y)")
         self._held_out = None if held_out is None else model._checked(*held_out)
         self._progress = progress
         every = max(1, len(self._X) // 100)  # about 100 rows tell the starting loss's size
