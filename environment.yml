@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
+  - beautifulsoup4>=4.12
   - ipywidgets>=8.1
   - jupyterlab>=4.2
   - matplotlib-base>=3.9
@@ -20,7 +21,7 @@ dependencies:
   - nbval>=0.11
   - pytest
   - pytest-xdist
-  # this package
+  # this package, and clevercsv with it
   - pip
   - pip:
       - --editable .

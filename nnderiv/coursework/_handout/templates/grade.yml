@@ -1,0 +1,44 @@
+name: Grade the exercises
+
+on:
+  push:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+env:
+  # The notebooks that are due, such as '01,02'. Change the default here, or set the
+  # variable NNDERIV_DUE for the repository or for its whole organisation.
+  DUE: ${{ vars.NNDERIV_DUE || '01' }}
+
+jobs:
+  grade:
+    if: ${{ !github.event.repository.is_template }} # a template's exercises are meant to be blank
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Install
+        run: |
+          python -m pip install uv
+          python -m uv sync --no-default-groups --extra grading
+      - name: Grade
+        run: |
+          status=0
+          python -m uv run --no-sync nnderiv grade . --only "$DUE" \
+            | tee "$RUNNER_TEMP/scores.txt" || status=$?
+          {
+            printf '## Scores\n\n'
+            sed 's/^/    /' "$RUNNER_TEMP/scores.txt"
+            if [ "$status" -gt 1 ]; then echo "Grading could not run. The log says why."; fi
+          } >> "$GITHUB_STEP_SUMMARY"
+          exit "$status"
