@@ -19,6 +19,7 @@ _CSS = """<style>
 .nnderiv .widget-readout { min-width: 42px; text-align: left; }
 .nnderiv .widget-checkbox input { margin: 0 6px 0 0; vertical-align: middle; }
 .nnderiv .nnderiv-picture { border-radius: 6px; height: auto; margin: 4px 0;
+  padding: 3px; background: white;
   border: 1px solid var(--jp-border-color2, #ddd); box-sizing: border-box; }
 .nnderiv .nnderiv-note { opacity: 0.75; }
 .nnderiv .nnderiv-status { padding: 4px 8px; margin: 2px 0; overflow-wrap: anywhere;
@@ -48,7 +49,7 @@ class Widget(w.VBox):
     """
 
     def __init__(self, **controls: w.ValueWidget) -> None:
-        super().__init__(layout=w.Layout(max_width=f"{SHOWN_WIDTH + 4}px"))
+        super().__init__(layout=w.Layout(max_width=f"{SHOWN_WIDTH + 12}px"))
         self.add_class("nnderiv")
         self.controls = controls
         self._thread = threading.current_thread()
@@ -126,7 +127,7 @@ class Widget(w.VBox):
         self._status.value = box if message else ""
 
     def _display(self, picture: Image.Image) -> None:
-        self._image.value = encoded(picture, "jpeg", quality=90, subsampling=0)
+        self._image.value = encoded(picture, "jpeg", quality=86, subsampling=0)
 
     def _still(self) -> tuple[Image.Image, str]:
         """The picture for a reader with no kernel, and its alt text."""

@@ -1,6 +1,7 @@
 """Panels that chart a run: its learning curves, its gradients, and a linear stack's product."""
 
 import math
+from collections.abc import Hashable
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -66,7 +67,7 @@ class _Curves(Panel):
     def build(self) -> None:
         self.ax = self.axes(0.56, 0.5, 0.2, 0.32)
         self.lines = [
-            self.ax.plot([], [], color=colour, ls=dashes, lw=1.4, animated=True)[0]
+            self.ax.plot([], [], color=colour, ls=dashes, lw=1.4, clip_on=False)[0]
             for colour, dashes in [(_style.INK, "-"), (_HELD_OUT, (0, (3, 1)))]
         ]
         self.ax.set_title(self.title, loc="left", x=-0.02)
@@ -77,7 +78,7 @@ class _Curves(Panel):
             self.lines,
             ["training", "held out"],
             loc="lower right",
-            bbox_to_anchor=(1.06, 1),
+            bbox_to_anchor=(1.06, 1.01),
             frameon=False,
             fontsize=8,
             borderpad=0,
@@ -85,10 +86,10 @@ class _Curves(Panel):
             labelspacing=0.1,
             handlelength=1.6,
         )
-        for handle in self.ax.get_legend().legend_handles:  # type: ignore[union-attr]
-            handle.set_animated(False)  # type: ignore[union-attr]
+        for line in self.lines:  # only now, or the legend's copies would be left out too
+            line.set_animated(True)
 
-    def key(self, run: Run) -> object:
+    def key(self, run: Run) -> Hashable:
         self._table = np.array([*run.curves, run.scores()])
         self._span = self._epochs if len(run.parts[0]) < 10_000 else 2
         while self._span < self._table[-1, 0]:
@@ -114,7 +115,7 @@ class Loss(_Curves):
         super().build()
         self._decades = _Decades(-2, 0)
 
-    def key(self, run: Run) -> object:
+    def key(self, run: Run) -> Hashable:
         span = super().key(run)
         return span, self._decades.cover(run, np.maximum(self._table[:, self.columns], 2e-6))
 
@@ -131,7 +132,7 @@ class Accuracy(_Curves):
 
     def build(self) -> None:
         super().build()
-        self.ax.set_ylim(0, 1.03)
+        self.ax.set_ylim(0, 1)
         self.ax.set_yticks(np.linspace(0, 1, 5 if self.figure.get_figheight() > 3 else 3))
         self.ax.yaxis.set_major_formatter(PercentFormatter(1))
 
@@ -159,13 +160,12 @@ class Gradients(Panel):
         (self.start,) = self.ax.plot(
             [], [], "o", ms=5, mfc="white", mec=_style.INK, animated=True, clip_on=False
         )
-        self._zeros = [
-            self.ax.text(0, 0, "0", ha="center", color=_style.BACKWARD, animated=True)
-            for _ in range(9)
-        ]
+        # A log scale cannot show 0, so it is written out.
+        (self.zeros,) = self.ax.plot([], [], ls="", marker="$0$", ms=8, mew=0, animated=True)
+        self.zeros.set_color(_style.BACKWARD)
         self._decades = _Decades(-3, 1)
 
-    def key(self, run: Run) -> object:
+    def key(self, run: Run) -> Hashable:
         self.norms = run.gradient_norms()
         return len(self.norms), self._decades.cover(run, np.append(self.norms, run.starting_norms))
 
@@ -180,11 +180,9 @@ class Gradients(Panel):
         tops = self._decades.place(self.norms)
         self.bars.set_segments([[(i, low), (i, top)] for i, top in enumerate(tops, 1)])
         self.start.set_data(np.arange(len(tops)) + 1, self._decades.place(run.starting_norms))
-        zeros = []  # a log scale cannot show 0, so it is written out
-        for i in np.flatnonzero(self.norms == 0):
-            self._zeros[i].set_position((i + 1, low + 0.04 * (high - low)))
-            zeros.append(self._zeros[i])
-        return [self.bars, self.start, *zeros]
+        flat = np.flatnonzero(self.norms == 0) + 1
+        self.zeros.set_data(flat, np.full(len(flat), low + 0.06 * (high - low)))
+        return [self.bars, self.start, self.zeros]
 
 
 def collapsed(run: Run) -> tuple[np.ndarray, np.ndarray]:
@@ -213,8 +211,8 @@ class Product(Panel):
             for y in (0.58, 0.25)
         )
 
-    def key(self, run: Run) -> object:
-        return run.model.sizes
+    def key(self, run: Run) -> Hashable:
+        return tuple(run.model.sizes)
 
     def background(self, run: Run) -> None:
         L, k = len(run.model.weights), run.model.sizes[-1]
@@ -225,7 +223,7 @@ class Product(Panel):
 
     def foreground(self, run: Run) -> list[Artist]:
         theta, bias = collapsed(run)
-        for text, rows in [(self.theta, theta), (self.bias, [bias])]:
+        for text, rows in [(self.theta, theta), (self.bias, bias[None])]:
             text.set_text(
                 "\n".join(" ".join(f"{x:z6.2f}".replace("-", "−") for x in row) for row in rows)
             )

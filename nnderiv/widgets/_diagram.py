@@ -1,6 +1,6 @@
 """The stepper's pictures: its place in the network, and a step's matrices for the still."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from matplotlib.artist import Artist
 from matplotlib.colors import to_rgba
@@ -54,7 +54,7 @@ class Diagram(_Inches):
     def __init__(self) -> None:
         super().__init__(WIDTH, 2.25)
 
-    def key(self, subject: tuple[Sequence[Step], int]) -> object:
+    def key(self, subject: tuple[Sequence[Step], int]) -> Hashable:
         return max(step.layer or 0 for step in subject[0])
 
     def background(self, subject: tuple[Sequence[Step], int]) -> None:
@@ -95,7 +95,7 @@ class Sheet(_Inches):
     def __init__(self) -> None:
         super().__init__(WIDTH, 1.75)
 
-    def key(self, step: Step) -> object:
+    def key(self, step: Step) -> Hashable:
         return id(step)
 
     def background(self, step: Step) -> None:

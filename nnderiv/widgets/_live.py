@@ -14,7 +14,7 @@ from ._panel import Caption, Panel, compose
 from ._regions import Key
 from ._run import Run, Scores
 
-_PERIOD = 1 / 25  # seconds from one frame to the next, at best
+_PERIOD = 1 / 24  # seconds from one frame to the next, at best
 _TRAINING = 0.015  # seconds of training in a frame
 _REST = 0.004  # seconds left free after a frame, for controls and other cells
 
@@ -88,7 +88,7 @@ class Live(Widget):
 
     def _still_of(self, run: Run, remark: str) -> tuple[Image.Image, str]:
         figures = "        ".join(_figures(run.scores()))
-        alt = f"{self!r} after {run.epochs} epochs. {self._shows}"
+        alt = f"{self!r} at epoch {run.epochs + run.share:g}. {self._shows}"
         return self._picture(run, [repr(self), figures, remark]), alt
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """Panels that show what each unit computes over the plane."""
 
 import math
+from collections.abc import Hashable
 
 import matplotlib
 import numpy as np
@@ -12,7 +13,6 @@ from ._charts import subscript
 from ._panel import Panel, Raster
 from ._run import Run
 
-_SIDE = 28
 _MOST = 16  # units drawn in a layer
 _SIGNED = matplotlib.colormaps[_style.SIGNED]
 
@@ -21,13 +21,16 @@ def _tiles(Z: np.ndarray) -> np.ndarray:
     """A framed picture of each of Z's first columns, each scaled to its own largest value."""
     values = np.nan_to_num(Z[:, :_MOST].T.astype(float), posinf=0, neginf=0)
     top = np.abs(values).max(axis=1, keepdims=True)
-    scaled = (values / np.where(top > 0, top, 1)).reshape(-1, _SIDE, _SIDE)
+    side = math.isqrt(len(Z))
+    scaled = (values / np.where(top > 0, top, 1)).reshape(-1, side, side)
     rgb = _SIGNED(0.5 + 0.4 * scaled)[..., :3]
     return np.pad(rgb, [(0, 0), (1, 1), (1, 1), (0, 0)], constant_values=0.55)
 
 
 class _Tiled(Panel):
     """Square tiles on axes measured in inches."""
+
+    samples: int  # along a tile's side
 
     def build(self) -> None:
         self.ax = self.axes(0, 0, 0, 0)
@@ -37,11 +40,11 @@ class _Tiled(Panel):
         self.tiles = Raster(self.ax)
         self._run: Run | None = None
 
-    def key(self, run: Run) -> object:
+    def key(self, run: Run) -> Hashable:
         if run is not self._run:
-            self._inputs = run.inputs(_plane.grid(_plane.extent_of(run.data.X), _SIDE))
+            self._inputs = run.inputs(_plane.grid(_plane.extent_of(run.data.X), self.samples))
             self._run = run
-        return run.model.sizes, run.input_names
+        return tuple(run.model.sizes), run.input_names
 
     def background(self, run: Run) -> None:
         for text in list(self.ax.texts):
@@ -60,6 +63,8 @@ class _Tiled(Panel):
 
 class Units(_Tiled):
     """The columns of Z_layer, in a grid."""
+
+    samples = 56
 
     def __init__(self, width: float, height: float, layer: int, noun: str) -> None:
         super().__init__(width, height)
@@ -88,30 +93,45 @@ class Units(_Tiled):
 class Network(_Tiled):
     """Every layer as a column of tiles, with the weights between them."""
 
+    samples = 32
+
     def build(self) -> None:
         super().build()
         self.weights = LineCollection([], animated=True)
+        self.stubs = LineCollection([], color=_style.GREY, linewidth=0.6, animated=True)
         self.ax.add_collection(self.weights)
+        self.ax.add_collection(self.stubs)
 
     def background(self, run: Run) -> None:
         super().background(run)
         sizes = run.model.sizes
         xs = np.linspace(0.85, self.w - 0.45, len(sizes))
-        room, middle = self.h - 0.85, self.h / 2 - 0.12
-        self._centres, self._sides = [], []
+        self._centres, self._sides, stubs = [], [], []
         for i, (x, n) in enumerate(zip(xs, sizes), 1):
-            shown = min(n, _MOST)
-            pitch = min(room / shown, 0.62)
-            ys = middle + pitch * ((shown - 1) / 2 - np.arange(shown))
-            self._centres.append(np.column_stack([np.full(shown, x), ys]))
-            self._sides.append(min(0.92 * pitch, 0.5 * (xs[1] - xs[0])))
+            centres, side = self._column(x, min(n, _MOST), xs[1] - xs[0])
+            self._centres.append(centres)
+            self._sides.append(side)
+            left, right = centres[:, 0].min() - side / 2, centres[:, 0].max() + side / 2
+            stubs += [[(left, y), (right, y)] for y in centres[:, 1]]  # from a tile to its lines
             name = "inputs" if i == 1 else "logits" if i == len(sizes) else f"Z{subscript(i)}"
             self.write(x, self.h - 0.44, name)
+        self.stubs.set_segments(stubs)
         for name, (x, y) in zip(run.input_names, self._centres[0]):
             self.write(x - self._sides[0] / 2 - 0.05, y, name, ha="right")
         some = f" (the first {_MOST} in a layer)" if max(sizes) > _MOST else ""
         self.write(self.w / 2, self.h - 0.19, f"What each unit computes{some}", 10.5)
         self.write(self.w / 2, 0.14, "purple < 0 < orange;  a thicker line is a larger weight")
+
+    def _column(self, x: float, n: int, spacing: float) -> tuple[np.ndarray, float]:
+        """The centres and the side of n tiles, in a zigzag where that lets them be larger."""
+        room, shifts = self.h - 0.85, np.zeros(n)
+        pitch = min(room / n, 0.62)
+        side = min(0.92 * pitch, 0.5 * spacing)
+        if n > 8 and (larger := min(1.8 * room / (n + 1), 0.28 * spacing)) > 1.2 * side:
+            pitch, side = room / (n + 1), larger
+            shifts = 0.54 * side * (-1.0) ** np.arange(1, n + 1)
+        ys = self.h / 2 - 0.12 + pitch * ((n - 1) / 2 - np.arange(n))
+        return np.column_stack([x + shifts, ys]), side
 
     def foreground(self, run: Run) -> list[Artist]:
         self.tiles.pictures = []
@@ -119,8 +139,9 @@ class Network(_Tiled):
             self.place(Z, centres, side)
         segments, values = [], []
         for i, W in enumerate(run.model.weights):
-            starts = self._centres[i] + [self._sides[i] / 2, 0]
-            ends = self._centres[i + 1] - [self._sides[i + 1] / 2, 0]
+            starts, ends = self._centres[i].copy(), self._centres[i + 1].copy()
+            starts[:, 0] = starts[:, 0].max() + self._sides[i] / 2
+            ends[:, 0] = ends[:, 0].min() - self._sides[i + 1] / 2
             pairs = np.broadcast_arrays(starts[:, None], ends[None, :])
             segments.append(np.stack(pairs, axis=2).reshape(-1, 2, 2))
             values.append(W[:_MOST, :_MOST].ravel())
@@ -131,4 +152,4 @@ class Network(_Tiled):
         self.weights.set(
             segments=np.concatenate(segments), color=colours, linewidth=0.2 + 2.4 * strength**2
         )
-        return [self.weights, self.tiles]
+        return [self.weights, self.stubs, self.tiles]

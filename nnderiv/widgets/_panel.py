@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,6 +16,7 @@ from PIL import Image
 
 from ..plots import _style
 
+_KEPT = 8  # backgrounds, since a restart brings the first ones back
 DPI = 120
 WIDTH = 9.3  # inches; a frame of this width fits a notebook in a 1280-pixel window
 SHOWN_WIDTH = round(90 * WIDTH)  # in CSS pixels, the scale of the lessons' figures
@@ -35,7 +36,8 @@ class Panel:
             self.figure = Figure((width, height), DPI)
             self._canvas = FigureCanvasAgg(self.figure)
             self.build()
-        self._key: object = self  # equal to no real key
+        self._key: Hashable = self  # equal to no real key
+        self._backgrounds: dict[Hashable, Any] = {}  # the most recently used is last
 
     def axes(self, left: float, bottom: float, right: float, top: float) -> Axes:
         """Axes with these margins, in inches."""
@@ -47,7 +49,7 @@ class Panel:
     def build(self) -> None:
         """Make the artists that last as long as the panel."""
 
-    def key(self, subject: Any) -> object:
+    def key(self, subject: Any) -> Hashable:
         """Whatever the background depends on. It is redrawn when this changes."""
         return subject
 
@@ -62,15 +64,23 @@ class Panel:
         """The panel's RGBA pixels, valid until the next call."""
         if (key := self.key(subject)) != self._key:
             self._key = self
-            with _course_style(), warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Glyph .* missing")  # it would repeat endlessly
-                self.background(subject)
-                self._canvas.draw()
-            self._key, self._still = key, self._canvas.copy_from_bbox(self.figure.bbox)
-        self._canvas.restore_region(self._still)
+            self._arrange(subject, key)
+            self._key = key
+        self._canvas.restore_region(self._backgrounds[key])
         for artist in self.foreground(subject):
             self.figure.draw_artist(artist)
         return np.asarray(self._canvas.buffer_rgba())
+
+    def _arrange(self, subject: Any, key: Hashable) -> None:
+        with _course_style(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # it would repeat endlessly
+            self.background(subject)
+            if (pixels := self._backgrounds.pop(key, None)) is None:
+                self._canvas.draw()
+                pixels = self._canvas.copy_from_bbox(self.figure.bbox)
+        self._backgrounds[key] = pixels
+        if len(self._backgrounds) > _KEPT:
+            del self._backgrounds[next(iter(self._backgrounds))]
 
 
 class Raster(Artist):
@@ -117,6 +127,9 @@ class Caption(Panel):
 
     def __init__(self) -> None:
         super().__init__(WIDTH, 1)
+
+    def key(self, lines: Sequence[str]) -> Hashable:
+        return tuple(lines)
 
     def background(self, lines: Sequence[str]) -> None:
         self.figure.clear()

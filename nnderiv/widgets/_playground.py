@@ -245,11 +245,11 @@ class Playground(Live):
     def _still(self) -> tuple[Image.Image, str]:
         """An untrained playground is pictured by a copy of itself that has played for a while."""
         run = self._run
-        if not run.epochs:
+        if not run.epochs + run.share:
             run = self._recipe.start(run.options)
             rows = min(_PREVIEW_ROWS, 1600 * run.options.batch_size)
             try:
-                run.advance(min(200, rows // len(run.parts[0])))
+                run.advance(min(200, rows / len(run.parts[0])))
             except FloatingPointError:
                 pass  # the picture shows the last good epoch, as the live one would
         return self._still_of(run, self._explanation())

@@ -96,12 +96,13 @@ class Recipe:
         if isinstance(self.activation, Activation):
             sigma = variable_name(self.activation, "activation")
             lines.append(f"# `{sigma}` is your Activation.")
+        split_seed = self.seed + self.sample
         std = "training.X.std(axis=0)"
         if not np.ptp(run.parts[0].X, axis=0).all():
             std = f"np.where(np.ptp(training.X, axis=0) > 0, {std}, 1)"
         lines += [
             f"points = {self.source.code()}",
-            f"training, held_out = points.split({self.train_share}, seed={self.seed + self.sample})",
+            f"training, held_out = points.split({self.train_share}, seed={split_seed})",
             f"mean, std = training.X.mean(axis=0), {std}",
         ]
         if self.features == ("x1", "x2"):

@@ -1,19 +1,23 @@
 """Panels for the decision regions with the points on them, and for their key."""
 
 import math
+from collections.abc import Hashable
 
 import contourpy
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.colors import to_rgb
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from ..loss import softmax
 from ..plots import _plane, _style
-from ._panel import WIDTH, Panel, Raster
+from ._panel import DPI, WIDTH, Panel, Raster
 from ._run import SAMPLE, Run
 
 _SIDE = 96
+_EVEN = {"^": 1.15, "v": 1.15, "s": 0.9, "D": 0.85, "P": 1.2, "X": 1.2}  # to look equally large
 _POINTS = 1200  # more than this many in a part would hide the regions
 
 
@@ -26,14 +30,14 @@ def probabilities(H: np.ndarray) -> np.ndarray:
 
 def _look(colour: str, marker: str, held_out: bool, size: float) -> dict:
     """Training points are solid, and held-out points hollow."""
-    face, edge = ("white", colour) if held_out else (colour, "white")
+    dark = tuple(0.8 * channel for channel in to_rgb(colour))
     return {
         "ls": "",
         "marker": marker,
-        "ms": size * (0.9 if held_out else 1) * (1.15 if marker in "^v" else 1),
-        "mfc": face,
-        "mec": edge,
-        "mew": 0.9 if held_out else 0.3,
+        "ms": size * _EVEN.get(marker, 1),
+        "mfc": "white" if held_out else colour,
+        "mec": dark,
+        "mew": 0.8 if held_out else 0.35,
     }
 
 
@@ -53,19 +57,19 @@ class Regions(Panel):
         self.points: list[Line2D] = []
         self._run: Run | None = None
 
-    def key(self, run: Run) -> object:
+    def key(self, run: Run) -> Hashable:
         if run is not self._run:
             self._extent = _plane.extent_of(run.data.X)
             self._inputs = run.inputs(_plane.grid(self._extent, _SIDE))
             self._scatter(run)
             self._run = run
-        return self._extent, run.data.feature_names
+        return *self._extent, *run.data.feature_names
 
     def _scatter(self, run: Run) -> None:
         for line in self.points:
             line.remove()
         self.points = []
-        size = 4.6 if len(run.data) <= 1000 else 3.2
+        size = 4.0 if len(run.data) <= 1000 else 2.8
         for held_out, part in enumerate(run.parts):
             X, y = part.X[:_POINTS], part.y[:_POINTS]
             for c in range(len(part.class_names)):
@@ -112,8 +116,8 @@ class Key(Panel):
     def __init__(self) -> None:
         super().__init__(WIDTH, 0.3)
 
-    def key(self, run: Run) -> object:
-        return run.data.class_names
+    def key(self, run: Run) -> Hashable:
+        return tuple(run.data.class_names)
 
     def background(self, run: Run) -> None:
         names = [f"class {name}" if name.isdigit() else name for name in run.data.class_names]
@@ -125,7 +129,10 @@ class Key(Panel):
         handles += [Line2D([], [], **_look("#555555", "o", part, 7.5)) for part in (False, True)]
         handles.append(Patch(color="#dddddd"))
         labels += ["training", "held out", "paler: less sure"]
-        columns = max(1, min(len(labels), int(112 / (max(map(len, labels)) * 0.8 + 3))))
+        measure = self._canvas.get_renderer().get_text_width_height_descent
+        font, room = FontProperties(size=9), WIDTH - 0.1
+        widths = [measure(label, font, False)[0] / DPI + 0.36 for label in labels]  # in inches
+        columns = len(labels) if sum(widths) < room else max(1, int(room / max(widths)))
         self.figure.clear()
         self.figure.set_figheight(0.2 * math.ceil(len(labels) / columns) + 0.1)
         _style.legend(
@@ -146,6 +153,6 @@ def sampling_note(run: Run) -> str:
     if max(map(len, run.parts)) <= _POINTS:
         return ""
     return (
-        f"Training uses all {len(run.parts[0]):,} training rows. To keep frames short, at most "
-        f"{_POINTS:,} training and held-out rows each are drawn, and {SAMPLE:,} each are scored."
+        f"All {len(run.parts[0]):,} training rows are used. To keep frames short, the scores and "
+        f"gradients come from at most {SAMPLE:,} rows of each part, and {_POINTS:,} are drawn."
     )

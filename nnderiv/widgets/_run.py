@@ -126,7 +126,7 @@ class Run:
         deadline = time.perf_counter() + seconds
         try:
             with np.errstate(all="ignore"):
-                while self.epochs < until:
+                while self.epochs + self.share < until:
                     self._next_batch()
                     if time.perf_counter() > deadline + (seconds if self.share else 0):
                         break

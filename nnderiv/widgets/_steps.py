@@ -6,7 +6,7 @@ import re
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -92,12 +92,12 @@ def steps(model: MLP) -> list[Step]:
 
     found: list[Step] = []
 
-    def add(number: str, terms: tuple, meaning: str, function: Callable, **more: object) -> None:
+    def add(number: str, terms: tuple, meaning: str, function: Callable, **more: Any) -> None:
         names = [term.name for term in terms if isinstance(term, Matrix)]
         text = " ".join(term.name if isinstance(term, Matrix) else term for term in terms)
         equation = text.replace("( ", "(").replace(" )", ")").replace(" · ", " ")
         reads = tuple(re.sub(r"ᵀ|.*\(|\)", "", name) for name in names[1:])
-        found.append(Step(names[0], reads, equation, number, terms, meaning, function, **more))  # type: ignore[arg-type]
+        found.append(Step(names[0], reads, equation, number, terms, meaning, function, **more))
 
     meaning = "The forward pass starts from the data: four examples, one a row."
     add("(4.1)", (at("Z", 1), "=", Matrix("X", _X)), meaning, forward, mark="{1: X}")
