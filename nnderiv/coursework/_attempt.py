@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ._diagnosis import Wrong
-from ._wording import and_list, kind_of
+from ._wording import and_list, kind_of, see
 
 Arrays = dict[str, np.ndarray]  # a result, flattened: "dW1", or "dWs[0]" for a list's entry
 _LIBRARIES = {"nnderiv", "numpy", "scipy", *sys.stdlib_module_names}
@@ -53,9 +53,10 @@ def attempt(f: Callable, signature: Signature, args: tuple, like: Any = None) ->
     given = copy.deepcopy(args)
     try:
         value = f(*given)
-    except NotImplementedError:
+    except NotImplementedError as error:
+        stub = traceback.extract_tb(error.__traceback__)[-1].name  # f, or a function that it uses
         raise Wrong(
-            "This task is not answered yet. Replace `raise NotImplementedError` with your code,",
+            f"{stub} is not written yet. Replace its `raise NotImplementedError` with your code,",
             "run that cell, and check again.",
         ) from None
     except (Exception, SystemExit) as error:
@@ -72,18 +73,22 @@ def attempt(f: Callable, signature: Signature, args: tuple, like: Any = None) ->
         return Attempt(failure=wrong.diagnosis.message, changed=changed)
 
 
-def forbid_changes(attempts: Sequence[Attempt]) -> None:
-    """Fail a function that changed its arguments."""
-    for changed in (each.changed for each in attempts if each.changed):
-        weights = {"theta", "W1", "W2", "Ws"}.intersection(changed)
-        raise Wrong(
-            f"Your function changed its argument{'s' * (len(changed) > 1)} {and_list(changed)},",
-            "which the caller still needs. Look for `-=`, `*=`, an assignment to an entry, or a",
-            "list method, and make a new array or list instead.",
-            "Moving the weights is the job of the step (1.7), once every gradient is known."
-            * bool(weights),
-            mistake="mutates_input",
-        )
+def forbid_changes(result: Attempt, seen: str = "", equation: str = "") -> None:
+    """Fail a function that changed its arguments. `seen` is what else there is to say."""
+    if not result.changed:
+        return
+    if {"theta", "W1", "W2", "Ws"}.intersection(result.changed):
+        pointer = "No weight should move until every gradient is known, in the step (1.7)."
+    else:
+        pointer = see(equation) if equation else ""
+    raise Wrong(
+        seen,
+        f"Your function changed its argument{'s' * (len(result.changed) > 1)}",
+        f"{and_list(result.changed)}, which the caller still needs. Look for `-=`, `*=`, an",
+        "assignment to an entry, or a list method, and make a new array or list instead.",
+        pointer,
+        mistake="mutates_input",
+    )
 
 
 def _is_list(value: Any) -> bool:
@@ -106,7 +111,7 @@ def _numbers(value: Any, name: str) -> np.ndarray:
         array = np.asarray(value)
         if array.dtype.kind in "biuf":
             return array.astype(float)
-    except (TypeError, ValueError):  # such as a list of arrays of different shapes
+    except Exception:  # such as a list of arrays of different shapes
         pass
     raise Wrong(f"{name} should be a real number or one array of them, but it is {kind_of(value)}.")
 

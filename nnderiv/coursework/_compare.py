@@ -5,11 +5,13 @@ import numpy as np
 from ._attempt import Arrays
 
 TOLERANCE = 1e-5  # on the relative error of each array: loose enough for float32 arithmetic
+NOISE = 1e-12  # the probes' numbers are near 1, so anything smaller is a rounded zero
 
 
 def close(got: np.ndarray, want: np.ndarray) -> bool:
     """Whether two arrays of one size agree, relative to the largest entry of `want`."""
-    return bool(np.abs(got.ravel() - want.ravel()).max() <= TOLERANCE * np.abs(want).max())
+    error = np.abs(got.ravel() - want.ravel()).max(initial=0)
+    return bool(error <= TOLERANCE * np.abs(want).max(initial=0) + NOISE)
 
 
 def fits(got: np.ndarray, want: np.ndarray) -> bool:
@@ -35,7 +37,7 @@ def alike(got: Arrays, want: Arrays) -> bool:
 
 def factor(got: np.ndarray, want: np.ndarray) -> float | None:
     """The number c for which got = c·want, if there is one."""
-    if not fits(got, want) or not want.any():
+    if not fits(got, want) or np.abs(want).max() < NOISE:
         return None
     c = float(np.vdot(got, want) / np.vdot(want, want))
     return c if close(got, c * want) else None

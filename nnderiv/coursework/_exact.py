@@ -46,14 +46,16 @@ class Exact:
         """Raise `Wrong` unless f is right."""
         probes = _probes(self, seed)
         attempts = [attempt(f, self.signature, probe.args, probe.answer) for probe in probes]
-        forbid_changes(attempts)
+        for probe, result in zip(probes, attempts):
+            if result.changed:
+                forbid_changes(result, _observe(probe, result), self.equation)
         for probe, result in zip(probes, attempts):
             if not all_right(result.arrays, probe.want):
                 self._explain(_observe(probe, result), attempts, seed)
         for edge in self.edges(np.random.default_rng([seed, 1])):
             probe = self.probe(edge.args)
             result = attempt(f, self.signature, probe.args, probe.answer)
-            forbid_changes([result])
+            forbid_changes(result, equation=self.equation)
             if not all_right(result.arrays, probe.want):
                 raise Wrong(
                     f"Your function is right on ordinary inputs, but not when {edge.when}.",
@@ -68,31 +70,31 @@ class Exact:
 
     def _explain(self, seen: str, attempts: list[Attempt], seed: int) -> NoReturn:
         probes = _probes(self, seed)
+        if self.mean and (scale := scale_slip(probes, attempts)):
+            raise Wrong(seen, scale[1], see(self.mean), mistake=scale[0])
+
+        last = size(attempts[-1].arrays)
+        found: dict[str, Slip] = {}
+        for slip, known in zip(self.slips, _sizes(self, seed)):
+            likely = slip.fitted or math.isclose(known, last, rel_tol=2 * TOLERANCE)
+            if likely and slip.mistake not in found and explains(slip, probes, attempts):
+                found[slip.mistake] = slip
+        if len(found) == 1:  # with two explanations, either name might be the wrong one
+            [slip] = found.values()
+            square = any(each.failure for each in attempts)
+            raise Wrong(
+                seen,
+                "When all the sizes are equal it runs, and the" if square else "The",
+                f"numbers match what you get by {slip.doing}.",
+                see(slip.equation or self.equation),
+                mistake=slip.mistake,
+            )
         first, second = attempts[0].arrays, attempts[1].arrays
         if size(first) > 0 and alike(first, second):
             raise Wrong(
                 "Your function returned the same numbers for two different inputs. Does it use a",
                 "variable from outside the function, or a remembered result, in place of its",
                 "arguments?",
-            )
-        if self.mean and (scale := scale_slip(probes, attempts)):
-            raise Wrong(seen, scale[1], see(self.mean), mistake=scale[0])
-
-        last = size(attempts[-1].arrays)
-        slips = [
-            slip
-            for slip, known in zip(self.slips, _sizes(self, seed))
-            if slip.fitted or math.isclose(known, last, rel_tol=2 * TOLERANCE)
-            if explains(slip, probes, attempts)
-        ]
-        if len({slip.mistake for slip in slips}) == 1:
-            square = any(each.failure for each in attempts)
-            raise Wrong(
-                seen,
-                "When all the sizes are equal it runs, and the" if square else "The",
-                f"numbers match what you get by {slips[0].doing}.",
-                see(slips[0].equation or self.equation),
-                mistake=slips[0].mistake,
             )
         probe, result = next(
             pair for pair in zip(probes, attempts) if not all_right(pair[1].arrays, pair[0].want)
@@ -112,6 +114,8 @@ def _observe(probe: Probe, result: Attempt) -> str:
     if result.failure:
         return result.failure
     got, want = result.arrays, probe.want
+    if all_right(got, want):
+        return "The numbers are right."
     return f"{_report.which_are_right(got, want)} {_report.shapes(got, want)}".strip()
 
 

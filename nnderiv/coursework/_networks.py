@@ -10,7 +10,7 @@ import numpy as np
 from ..activations import Activation
 from ._attempt import Signature
 from ._exact import Edge, Exact
-from ._pass_slips import CATALOGUE
+from ._pass_slips import catalogue
 from ._passes import Change, Layer, Network, backward, forward
 from ._slips import Slip
 
@@ -42,7 +42,8 @@ def network_task(
     equations: Mapping[str, str],
     results: Callable[[list[Layer]], Any],
     hidden: Sequence[Sequence[int]],
-    **options: bool,
+    squared: bool = False,
+    skip: bool = False,
 ) -> Exact:
     """A task on a network, whose arguments are found by their names in `signature`.
 
@@ -64,7 +65,9 @@ def network_task(
         Ws = given.get("Ws") or [given[name] for name in ("theta", "W1", "W2") if name in given]
         bs = given.get("bs") or [given[name] for name in ("b", "b1", "b2") if name in given]
         functions = {name: given[name] for name in ("sigma", "dsigma") if name in given}
-        net = Network(given["X"], given.get("y", np.zeros(0)), Ws, bs, **functions, **options)
+        net = Network(
+            given["X"], given.get("y", np.zeros(0)), Ws, bs, **functions, squared=squared, skip=skip
+        )
         return results(run(net, change, t))
 
     def probes(rng: np.random.Generator) -> list[tuple]:
@@ -77,7 +80,7 @@ def network_task(
     def edges(rng: np.random.Generator) -> list[Edge]:
         net = draw(rng, 11, [3, *hidden[0], 4], _SMOOTH[0])
         found = [missing_class(arguments(replace(net, y=net.y % 3)))] if "y" in names else []
-        if "Ws" in names and not options.get("skip"):
+        if "Ws" in names and not skip:
             args = arguments(draw(rng, 11, [3, 4], _SMOOTH[0]))
             advice = "With one weight matrix, the first layer is also the last."
             found.append(Edge(args, "the network has no hidden layer", advice))
@@ -92,10 +95,9 @@ def network_task(
             equations[slip.rule],
             slip.fitted,
         )
-        for slip in CATALOGUE
-        if slip.rule in equations
+        for slip in catalogue(equations, len(hidden[0]) + 1)
     ]
-    slips += _orders(signature, reference)
+    slips += order_slips(signature, reference, equations["A"])
     return Exact(
         signature, equations["all"], reference, probes, slips, edges, equations.get("G", "")
     )
@@ -106,9 +108,12 @@ def missing_class(args: tuple) -> Edge:
     return Edge(args, "no example belongs to the last class", advice)
 
 
-def _orders(signature: Signature, reference: Callable[..., Any]) -> list[Slip]:
+def order_slips(signature: Signature, reference: Callable[..., Any], equation: str) -> list[Slip]:
     """The right arrays in the wrong places."""
-    backwards = ("reversed_order", "returning the gradients last layer first")
+    backwards = (
+        "reversed_order",
+        "returning the gradients last layer first. Layer 1 is the one that takes X",
+    )
     swapped = (
         "swapped_results",
         f"returning the results in another order than ({signature.returns})",
@@ -133,6 +138,6 @@ def _orders(signature: Signature, reference: Callable[..., Any]) -> list[Slip]:
         return order(*reference(*args))
 
     return [
-        Slip(*name, partial(replay, order), "the task's description of the result")
+        Slip(*name, partial(replay, order), equation)
         for name, order in orders.get(signature.returns, [])
     ]

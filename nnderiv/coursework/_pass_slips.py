@@ -1,7 +1,7 @@
 """The catalogue of mistakes in a forward and backward pass, as changes to its rules."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -25,18 +25,22 @@ def _hidden(s: Layer) -> bool:
 
 
 # Code often treats the last or the first layer outside its loop, so a slip may miss it.
-_PLACES: list[Callable[[Layer], bool]] = [
-    lambda s: True,
-    _hidden,
-    lambda s: s.last,
-    lambda s: s.first,
-    lambda s: not s.first,
-    lambda s: not s.first and not s.last,
-]
+_PLACES: dict[str, Callable[[Layer], bool]] = {
+    "all": lambda s: True,
+    "hidden": _hidden,
+    "last": lambda s: s.last,
+    "first": lambda s: s.first,
+    "later": lambda s: not s.first,
+    "middle": lambda s: not s.first and not s.last,
+}
 
 
-def _anywhere(mistake: str, doing: str, name: str, rule: Rule) -> Iterator[PassSlip]:
-    for where in _PLACES:
+def _places(*names: str) -> list[Callable[[Layer], bool]]:
+    return [_PLACES[name] for name in names or _PLACES]
+
+
+def _anywhere(mistake: str, doing: str, name: str, rule: Rule, *places: str) -> Iterator[PassSlip]:
+    for where in _places(*places):
         yield PassSlip(mistake, doing, name, Change({name: rule}, where))
 
 
@@ -63,6 +67,8 @@ def _transposes() -> Iterator[PassSlip]:
     for product, (name, place) in itertools.product(PRODUCTS, places.items()):
         yield from _anywhere("transpose", f"{doing} {place}", name, _misplaced(product)[name])
     yield slip("transposing σ′", "D", Change({"D": lambda s: s.G * s.dsigma(s.A).T}, _hidden))
+    flipped: dict[str, Rule] = {"G": lambda s: (s.S - s.I_y.T) / len(s.S)}
+    yield slip("transposing the one-hot labels", "G", Change(flipped))
     # The commonest forms of each product, made together.
     forwards: list[Rule] = [lambda s: s.Z @ s.W + s.b, lambda s: s.Z @ s.W.T + s.b]
     weights: list[Rule] = [
@@ -113,9 +119,13 @@ def _on_gradient(function: str) -> list[Rule]:
     ]
 
 
+def _before_the_product(function: str) -> Rule:
+    return lambda s: getattr(s, function)(s.D) @ s.W.T
+
+
 def _activations() -> Iterator[PassSlip]:
     for (mistake, doing), rules in _DERIVATIVES.items():
-        for rule, where in itertools.product(rules, [_hidden, _PLACES[3], _PLACES[5]]):
+        for rule, where in itertools.product(rules, _places("hidden", "first", "middle")):
             yield PassSlip(mistake, doing, "D", Change({"D": rule}, where))
     for (function, symbol), late in itertools.product(
         [("dsigma", "σ′"), ("sigma", "σ")], [False, True]
@@ -123,6 +133,9 @@ def _activations() -> Iterator[PassSlip]:
         doing = f"feeding the backward signal to {symbol}, which only ever takes a pre-activation"
         for rule in _on_gradient(function):
             yield PassSlip("activation_on_gradient", doing, "D", Change({"D": rule}, _hidden, late))
+        before = {"through": _before_the_product(function)}
+        for changed in (before, before | {"D": lambda s: s.G}):
+            yield PassSlip("activation_on_gradient", doing, "D", Change(changed, late=late))
 
     doing = "putting the activation on the last layer too, whose output should be the plain logits"
     squashed: dict[str, Rule] = {"activated": lambda s: s.sigma(s.A)}
@@ -153,6 +166,9 @@ def _start() -> Iterator[PassSlip]:
     counts: list[Rule] = [lambda s: (s.S - s.I_y) / s.S.size, lambda s: (s.S - s.I_y) / len(s.S.T)]
     for rule in counts:
         yield PassSlip("wrong_count", doing, "G", Change({"G": rule}))
+    doing = "dividing by the number of examples again in every layer"  # not a plain factor here
+    again: dict[str, Rule] = {"through": lambda s: s.D @ s.W.T / len(s.D)}
+    yield PassSlip("mean_twice", doing, "back", Change(again))
 
 
 def _weights() -> Iterator[PassSlip]:
@@ -163,17 +179,19 @@ def _weights() -> Iterator[PassSlip]:
         lambda s: s.A_before.T @ s.D,
     )
     doing = "sending the signal back through a weight's gradient, not through the weight"
-    for where, late in itertools.product(_PLACES, [False, True]):
-        change = Change({"through": lambda s: s.D @ s.dW.T}, where, late)
-        yield PassSlip("gradient_for_weights", doing, "through", change)
+    rules: dict[str, Rule] = {"through": lambda s: s.D @ s.dW.T}
+    for where, late in itertools.product(_places(), [False, True]):
+        yield PassSlip("gradient_for_weights", doing, "through", Change(rules, where, late))
     doing = "moving a weight before the signal has gone back through it"
     change = Change({"through": lambda s: s.D @ (s.W - s.t * s.dW).T})
     yield PassSlip("mutates_input", doing, "through", change, fitted=True)
 
 
 def _biases() -> Iterator[PassSlip]:
-    for (doing, wrong), where in itertools.product(REDUCTIONS, _PLACES[:3]):
-        yield PassSlip("bias_reduction", doing, "db", Change({"db": _of("D", wrong)}, where))
+    for doing, wrong in REDUCTIONS:
+        yield from _anywhere(
+            "bias_reduction", doing, "db", _of("D", wrong), "all", "hidden", "last"
+        )
     doing = "leaving the biases out of the forward pass"
     yield from _anywhere("bias_missing", doing, "A", lambda s: s.Z @ s.W)
 
@@ -186,8 +204,18 @@ def _skips() -> Iterator[PassSlip]:
     yield slip("leaving the skip connections out of both passes", "back", Change(out | back))
     yield slip("leaving the skip connections out of the forward pass", "back", Change(out))
     doing = "multiplying by σ′ on the path round the layer, which does not pass through σ"
-    change = Change({"back": lambda s: s.through + s.D}, lambda s: s.skip)
+    change = Change({"back": lambda s: s.through + s.D}, _PLACES["middle"])
     yield PassSlip("skip_through_activation", doing, "back", change)
 
 
-CATALOGUE = [*_activations(), *_start(), *_weights(), *_biases(), *_skips(), *_transposes()]
+def catalogue(rules: Collection[str], L: int) -> list[PassSlip]:
+    """The slips in these rules, without those that are all one in a network of L layers."""
+    layers = [Layer(first=i == 0, last=i == L - 1) for i in range(L)]
+    distinct: dict[tuple, PassSlip] = {}
+    for part in (_activations, _start, _weights, _biases, _skips, _transposes):
+        for slip in part():
+            places = tuple(map(slip.change.where, layers))
+            if slip.rule in rules and any(places):
+                key = (places, slip.change.late, *slip.change.rules.values())
+                distinct.setdefault(key, slip)
+    return list(distinct.values())

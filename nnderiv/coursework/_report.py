@@ -11,7 +11,8 @@ def which_are_right(got: Arrays, want: Arrays) -> str:
     good = [name for name in want if right(got[name], want[name])]
     bad = [name for name in want if name not in good]
     if "dWs[0]" in want:
-        return _by_layer(good, len(want) // 2) or _by_name(good, bad)
+        L = len(want) // 2
+        return f"The test network has {L} layer{'s' * (L > 1)}. {_by_layer(good, L)}"
     return _by_name(good, bad)
 
 

@@ -24,7 +24,7 @@ class Sampled:
 
     def _call(self, f: Callable, *args: object) -> np.ndarray:
         result = attempt(f, self.signature, args)
-        forbid_changes([result])
+        forbid_changes(result)
         if result.failure:
             raise Wrong(result.failure)
         array = result.arrays[self.signature.returns]

@@ -1,14 +1,14 @@
 """Known mistakes, and the test of whether one explains an answer."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ._attempt import Arrays, Attempt, Signature
-from ._compare import TOLERANCE, alike, all_right, factor
+from ._compare import NOISE, TOLERANCE, alike, close, factor
 
 # These often raise when sizes differ. They are then recognised on the square probe alone.
 _OF_SHAPE = {
@@ -61,30 +61,33 @@ def size(arrays: Arrays) -> float:
 
 def explains(slip: Slip, probes: Sequence[Probe], attempts: Sequence[Attempt]) -> bool:
     """Whether the slip gives the learner's result on every probe, and a wrong one on some."""
-    guesses = _guesses(slip, probes[0], attempts[0].arrays) if slip.fitted else [{}]
-    return any(_reproduces(slip, probes, attempts, guess) for guess in guesses)
-
-
-def _reproduces(
-    slip: Slip, probes: Sequence[Probe], attempts: Sequence[Attempt], unknown: dict[str, float]
-) -> bool:
     evidence = False
     for probe, attempt in zip(probes, attempts):
-        replayed = probe.replay(slip, **unknown)
-        if attempt.arrays and alike(attempt.arrays, replayed):
-            informative = size(replayed) > 0 and not all_right(replayed, probe.want)
-            evidence = evidence or informative
+        got = attempt.arrays
+        if got and any(alike(got, replayed) for replayed in _replays(slip, probe, got)):
+            evidence = evidence or any(_telling(got[name], probe.want[name]) for name in got)
         elif not (attempt.misfit and slip.mistake in _OF_SHAPE):
             return False
     return evidence
 
 
-def _guesses(slip: Slip, probe: Probe, got: Arrays) -> list[dict[str, float]]:
-    """For each array, the t that explains it if it is linear in t."""
+def _replays(slip: Slip, probe: Probe, got: Arrays) -> Iterator[Arrays]:
+    if not slip.fitted:
+        yield probe.replay(slip)
+        return
     start, end = probe.replay(slip, t=0), probe.replay(slip, t=1)
-    names = [name for name in got if got[name].shape == start[name].shape]
-    ts = [factor(got[name] - start[name], end[name] - start[name]) for name in names]
-    return [{"t": t} for t in ts if t]
+    for name, array in got.items():  # whichever array is linear in t gives t away
+        if array.shape == start[name].shape:
+            t = factor(array - start[name], end[name] - start[name])
+            if t is not None:
+                yield probe.replay(slip, t=t)
+
+
+def _telling(got: np.ndarray, want: np.ndarray) -> bool:
+    """Whether the array is wrong in a way that could identify a slip. Zeros could not."""
+    if got.squeeze().shape != want.squeeze().shape:
+        return True
+    return not close(got, want) and bool(np.abs(got).max() > NOISE)
 
 
 def scale_slip(probes: Sequence[Probe], attempts: Sequence[Attempt]) -> tuple[str, str] | None:

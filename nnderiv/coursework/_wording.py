@@ -1,6 +1,6 @@
 """Small pieces of English."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ def kind_of(value: Any) -> str:
         return "None"
     if isinstance(value, np.ndarray):
         return f"an array of shape {value.shape} and dtype {value.dtype}"
-    if isinstance(value, list | tuple | dict) and isinstance(value, Sized):
+    if isinstance(value, list | tuple | dict):
         return f"a {type(value).__name__} of length {len(value)}"
     return f"of type {type(value).__name__}"
 

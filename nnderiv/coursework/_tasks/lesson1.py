@@ -14,8 +14,8 @@ from .._variants import PRODUCTS, SOFTMAXES, Product
 
 _SHIFT = "Each row needs a shift of its own before anything is exponentiated. See equation (1.4)."
 _LOG = (
-    "Even after the shift (1.4) a probability can round to 0, and then its logarithm is lost, "
-    "whatever you add to it. See equation (1.3), which needs no probabilities."
+    "Even after the shift by the maximum, (1.4), a probability can round to 0. Its logarithm is "
+    "then lost, whatever you add to it. See equation (1.3), which needs no probabilities."
 )
 
 
@@ -50,7 +50,20 @@ def _loss_over(axis: int | None, shift: int | None, H: np.ndarray, y: np.ndarray
     return np.log(np.exp(H).sum(axis=axis)).mean() - H[np.arange(len(H)), y].mean()
 
 
+def _loss_by_columns(H: np.ndarray, y: np.ndarray) -> float:
+    return np.mean(np.log(np.exp(H).sum(axis=1)) - H[y, np.arange(len(H))])
+
+
+_INDICES = "using the label to pick the row, and the example to pick the column"
+_SOFTMAX_SLIPS = [
+    *[Slip("softmax_axis", doing, wrong) for doing, wrong in SOFTMAXES],
+    Slip("transpose", "returning the examples as columns", lambda H: softmax(H).T),
+    Slip("sign", "exponentiating minus the logits", lambda H: softmax(-H)),
+]
 _LOSS_SLIPS = [
+    Slip("transpose", _INDICES, partial(_loss_from, lambda H: softmax(H).T)),
+    Slip("transpose", _INDICES, _loss_by_columns),
+    Slip("transpose", _INDICES, lambda H, y: _loss_by_columns(H - H.max(axis=1)[:, None], y)),
     *[Slip("softmax_axis", doing, partial(_loss_from, f), "(1.2)") for doing, f in SOFTMAXES],
     *[
         Slip(
@@ -130,7 +143,7 @@ TASKS = {
         "(1.2)",
         softmax,
         lambda rng: [(H,) for H, _ in _logits(rng)],
-        [Slip("softmax_axis", doing, wrong) for doing, wrong in SOFTMAXES],
+        _SOFTMAX_SLIPS,
         lambda rng: [edge._replace(args=edge.args[:1], advice=_SHIFT) for edge in _extremes(rng)],
     ),
     "cross_entropy": Exact(

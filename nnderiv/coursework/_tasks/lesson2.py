@@ -106,21 +106,14 @@ def _paired_probes(rng: np.random.Generator) -> list[tuple]:
     return [(rng.normal(size=(m, n)), rng.normal(size=(n, p))) for m, n, p in shapes]
 
 
-def _unscaled(power: float, X: np.ndarray, W: np.ndarray, t: float) -> np.ndarray:
-    return _paired(X, W, t=t * W.shape[1] ** power)
-
-
 _EVEN = "using cosines alone, which give x and −x the same features"
 _PAIRED_SLIPS = [
-    *[
-        Slip(
-            "fourier_scale",
-            "putting the wrong factor in front: φ(x)ᵀφ(x) should be exactly 1",
-            partial(_unscaled, power),
-            fitted=True,
-        )
-        for power in (-0.5, 0, 0.5, 1)
-    ],
+    Slip(
+        "fourier_scale",
+        "putting the wrong factor in front: φ(x)ᵀφ(x) should be exactly 1",
+        _paired,
+        fitted=True,
+    ),
     Slip("fourier_phase", _EVEN, partial(_paired, waves=(np.cos, np.cos)), "(2.5)"),
     Slip("fourier_phase", _EVEN, partial(_paired, waves=(np.cos,)), "(2.5)", fitted=True),
     *[

@@ -8,6 +8,7 @@ import numpy as np
 from .._attempt import Signature
 from .._diagnosis import Wrong
 from .._exact import Edge, Exact
+from .._networks import order_slips
 from .._sampled import Call, Sampled, require_rng, require_shape
 from .._slips import Slip
 
@@ -24,7 +25,7 @@ def _penalised(
 def _penalty_probes(rng: np.random.Generator) -> list[tuple]:
     probes = []
     for sizes, l2 in [([3, 7, 6, 4], 0.3), ([3, 7, 6, 4], 0.07), ([2, 5], 0.6), ([5, 5, 5], 0.2)]:
-        shapes = [list(zip(sizes, sizes[1:])), sizes[1:]] * 2
+        shapes: list[list] = [list(zip(sizes, sizes[1:])), sizes[1:]] * 2
         probes.append((*[[rng.normal(size=shape) for shape in each] for each in shapes], l2))
     return probes
 
@@ -33,6 +34,7 @@ def _adding(term: Callable, Ws: list, bs: list, dWs: list, dbs: list, l2: float)
     return [dW + l2 * term(W) for W, dW in zip(Ws, dWs)], dbs
 
 
+_PENALTY = Signature("Ws, bs, dWs, dbs, l2", "dWs, dbs")
 _FACTOR = "giving the penalty's gradient the wrong factor: follow the ½ and the square"
 _VALUE = "adding the penalty's value, or its terms, where its gradient belongs"
 _PENALTY_SLIPS = [
@@ -46,12 +48,7 @@ _PENALTY_SLIPS = [
     Slip("penalty_on_biases", "penalising the biases too", partial(_penalised, biases=1)),
     Slip("penalty_value", _VALUE, partial(_adding, lambda W: W**2 / 2)),
     Slip("penalty_value", _VALUE, partial(_adding, lambda W: np.sum(W**2) / 2)),
-    Slip(
-        "reversed_order",
-        "returning the gradients last layer first",
-        lambda *args: tuple(each[::-1] for each in _penalised(*args)),
-        "the task's description of the result",
-    ),
+    *order_slips(_PENALTY, _penalised, "(4.1)"),
 ]
 
 
@@ -179,7 +176,7 @@ _ADAM_SLIPS = [
 
 TASKS: dict[str, Exact | Sampled] = {
     "l2_penalty": Exact(
-        Signature("Ws, bs, dWs, dbs, l2", "dWs, dbs"),
+        _PENALTY,
         "(5.6)",
         _penalised,
         _penalty_probes,

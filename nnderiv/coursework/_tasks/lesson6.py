@@ -129,8 +129,15 @@ def _rms_norm_vjp(G: np.ndarray, A: np.ndarray, total: Callable = _row_sums) -> 
     return (G - A / r * total(G * A / r) / A.shape[1]) / r
 
 
+def _rms_norm_vjp_expanded(G: np.ndarray, A: np.ndarray, total: Callable) -> np.ndarray:
+    """The same formula in terms of A, where a wrong axis gives other numbers."""
+    r = np.sqrt(np.mean(A**2, axis=1, keepdims=True))
+    return G / r - A * total(G * A) / (A.shape[1] * r**3)
+
+
 _RMS_SLIPS = [
-    *[Slip("wrong_axis", _SUM, partial(_rms_norm_vjp, total=total)) for total in _WRONG_SUMS[1:]],
+    *[Slip("wrong_axis", _SUM, partial(_rms_norm_vjp_expanded, total=f)) for f in _WRONG_SUMS],
+    *[Slip("wrong_axis", _SUM, partial(_rms_norm_vjp, total=total)) for total in _WRONG_SUMS],
     Slip("wrong_axis", _SUM, partial(_rms_norm_vjp, total=lambda P: P.mean(axis=0) * P.shape[1])),
     Slip("path_missing", _DIAGONAL, partial(_rms_norm_vjp, total=lambda P: P)),
     Slip(

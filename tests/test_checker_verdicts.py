@@ -1,0 +1,34 @@
+"""Every sample answer gets the verdict that it should. `tools/checks` repeats this on 200 seeds."""
+
+import re
+from pathlib import Path
+
+import pytest
+from checker_samples import SAMPLES
+
+from nnderiv.coursework import diagnose
+from nnderiv.coursework._tasks import TASKS
+
+MANUAL = Path(__file__).parents[1] / "docs" / "exercises.md"
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_each_sample_gets_its_verdict(task):
+    samples = [sample for sample in SAMPLES if sample.task == task]
+    assert len({sample.expected for sample in samples} - {None}) > 1, "right and wrong samples"
+    for sample in samples:
+        diagnosis = diagnose(task, sample.f, seed=0)
+        assert not sample.complaint(diagnosis)
+        if diagnosis.mistake:
+            assert not re.search(r"np\.| @ |\.T\b", diagnosis.message.split("`")[-1]), "gives code"
+
+
+def test_the_manual_lists_the_tasks_and_the_mistakes():
+    text = MANUAL.read_text(encoding="utf-8")
+    for name, task in TASKS.items():
+        assert f"| `{name}` | `f({task.signature.takes})` | `{task.signature.returns}` |" in text
+    section = text.partition("## Mistakes")[2].partition("\n## ")[0]
+    listed = set(re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE))
+    assert listed == {sample.expected for sample in SAMPLES} - {"right", None}
+    replayed = {slip.mistake for task in TASKS.values() for slip in getattr(task, "slips", [])}
+    assert replayed <= listed
