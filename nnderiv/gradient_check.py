@@ -12,7 +12,7 @@ from .mlp import MLP
 
 __all__ = ["check_gradients"]
 
-_H = 1e-5  # near the best step for central differences in float64: see lesson 0
+_EPS = 1e-5  # near the best step for central differences in float64: see lesson 0
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,12 @@ def _central_differences(
     slopes, kinks = np.zeros(P.shape), np.zeros(P.shape, bool)
     for entry in np.ndindex(P.shape):
         kept, losses, derivatives = P[entry], [], []
-        for nudge in (_H, -_H):
+        for nudge in (_EPS, -_EPS):
             P[entry] = kept + nudge
             Z, A = forward(X, W, b, sigma)
             losses.append(cross_entropy(Z[len(W) + 1], y))
             derivatives.append(np.hstack([sigma[i].derivative(A[i]) for i in A], dtype=float))
         P[entry] = kept
-        slopes[entry] = (losses[0] - losses[1]) / (2 * _H)  # (0.2)
+        slopes[entry] = (losses[0] - losses[1]) / (2 * _EPS)  # (0.2)
         kinks[entry] = np.abs(derivatives[0] - derivatives[1]).max() > 1e-2  # some σ′ jumped
     return slopes, kinks

@@ -57,9 +57,10 @@ def passes(ax: Axes, L: int = 3) -> None:
         _arrow(ax, Z[i], A, FORWARD, f"$W_{{{i}}}, b_{{{i}}}$")
         _arrow(ax, A, Z[i + 1], FORWARD, rf"$\sigma_{{{i}}}$")
         _arrow(ax, G[i + 1], D, BACKWARD, rf"$\circ\,\sigma_{{{i}}}'$")
-        _arrow(ax, A, D, GREY, "kept", ":")
+        _arrow(ax, A, D, GREY, f"$Z_{{{i}}}, A_{{{i}}}$ kept", ":")
         result = rf"$\nabla_{{W_{{{i}}}}}\ell = Z_{{{i}}}^\top D_{{{i}}}$"
-        _arrow(ax, D, _box(ax, 2 * i + 1, 0.1, result, INK), BACKWARD)
+        sums = rf"$\nabla_{{b_{{{i}}}}}\ell$ = column sums of $D_{{{i}}}$"
+        _arrow(ax, D, _box(ax, 2 * i + 1, 0, f"{result}\n{sums}", INK), BACKWARD)
         if i > 1:
             _arrow(ax, D, G[i], BACKWARD, rf"$W_{{{i}}}^\top$")
     loss = _box(ax, 2 * L + 3.2, 2, r"$\ell$", INK)
@@ -69,7 +70,7 @@ def passes(ax: Axes, L: int = 3) -> None:
         ax.text(x, 2.33, name, ha="center")
     ax.text(1.6, 2, "forward", color=FORWARD, ha="right", va="center", weight="bold")
     ax.text(1.6, 1, "backward", color=BACKWARD, ha="right", va="center", weight="bold")
-    ax.set(xlim=(0.6, 2 * L + 3.6), ylim=(-0.2, 2.55))
+    ax.set(xlim=(0.6, 2 * L + 3.6), ylim=(-0.4, 2.55))
     ax.set_axis_off()
 
 
