@@ -1,5 +1,6 @@
 """The two ways in: `diagnose` returns a verdict, and `check` acts on it."""
 
+import textwrap
 import warnings
 from collections.abc import Callable
 
@@ -39,6 +40,7 @@ def check(name: str, f: Callable, seed: int | None = None) -> None:
     if not diagnosis.ok:
         error = AssertionError(diagnosis.message)
         # Jupyter shows these lines in place of a traceback.
-        vars(error)["_render_traceback_"] = f"{name}: not yet\n{diagnosis.message}".splitlines
+        lines = [textwrap.fill(line, 90) for line in diagnosis.message.splitlines()]
+        vars(error)["_render_traceback_"] = [f"{name}: not yet", *lines].copy
         raise error
     print(diagnosis.message)

@@ -83,8 +83,9 @@ class Exact:
             [slip] = found.values()
             square = any(each.failure for each in attempts)
             raise Wrong(
-                seen,
-                "When all the sizes are equal it runs, and the" if square else "The",
+                f"{seen}\nWhen all the sizes are equal it runs, and the"
+                if square
+                else f"{seen} The",
                 f"numbers match what you get by {slip.doing}.",
                 see(slip.equation or self.equation),
                 mistake=slip.mistake,
@@ -104,8 +105,7 @@ class Exact:
         raise Wrong(
             seen,
             _report.clue(result.arrays, probe.want),
-            "No single mistake that the checker knows gives these numbers, so there may be more",
-            "than one.",
+            "This matches no mistake that the checker knows. It may be a new one, or two at once.",
             see(self.equation),
         )
 

@@ -41,7 +41,7 @@ def clue(got: Arrays, want: Arrays) -> str:
 
 def _by_name(good: list[str], bad: list[str]) -> str:
     if not good:
-        return f"{and_list(bad)} {_be(bad)} not right."
+        return "None of the arrays is right." if len(bad) > 1 else "The result is not right."
     return f"{and_list(good)} {_be(good)} right; {and_list(bad)} {_be(bad)} not."
 
 

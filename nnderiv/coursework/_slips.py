@@ -112,14 +112,14 @@ def _scale_slip(probe: Probe, got: Arrays) -> tuple[str, str] | None:
     off = {name: p for name, p in powers.items() if p}
     if set(off.values()) == {1}:
         return "sum_not_mean", (
-            "What is wrong is exactly m times too large, m being the number of examples: "
+            "The wrong values are exactly m times too large, m being the number of examples: "
             "the loss is their mean, not their sum."
         )
     if set(off.values()) == {-1} and all(name.startswith("db") for name in off):
         return None  # averaging a bias's gradient is a mistake of its own
     if off and max(off.values()) < 0:
         return "mean_twice", (
-            "What is wrong is too small by exactly a power of m, the number of examples: "
+            "The wrong values are too small by exactly a power of m, the number of examples: "
             "the mean's 1/m has come in more than once."
         )
     return None

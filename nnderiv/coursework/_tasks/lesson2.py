@@ -47,7 +47,7 @@ def _judge_quadratic(call: Call, rng: np.random.Generator) -> None:
         if missing := [name for name, columns in terms.items() if not _spans(Phi, columns)]:
             raise Wrong(
                 f"Every feature is a quadratic, but with {n} inputs the classifier (2.1) cannot",
-                f"make all of these from them: {and_list(missing)}.",
+                f"build {and_list(missing)} from your columns.",
                 mistake="terms_missing",
             )
 

@@ -65,7 +65,7 @@ def _clip_probes(rng: np.random.Generator) -> list[tuple]:
     return [([rng.normal(size=s) for s in shapes], limit) for limit in (0.7, 1.6, 40.0, 0.4)]
 
 
-_LENGTH = "measuring the length otherwise than as the root of the sum of all the squares"
+_LENGTH = "taking the length to be something other than the root of the sum of all the squares"
 _CLIP_SLIPS = [
     Slip(
         "clipped_separately",
