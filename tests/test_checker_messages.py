@@ -37,6 +37,7 @@ def test_a_message_gives_the_layers_the_mistake_and_the_equation():
     [
         ("two_layer", "back * dsigma(A) -> back", ["dW2 is right; dW1 is not", "(3.5)"]),
         ("two_layer", "W2.T -> W2", ["ValueError", "line 8", "back through the weights", "(3.4)"]),
+        ("two_layer", "= Z.T @ G -> = G.T @ Z; assert dW2.shape == W2.shape", ["a transpose"]),
         ("two_layer", "Z.T -> Z", ["`dW2 = Z @ G`", "a weight's gradient"]),
         ("two_layer", "X.T @ D -> D.T @ X", ["dW1 should have shape (3, 7), but has shape (7, 3)"]),
         ("two_layer", "X.T @ D -> 2 * X.T @ D", ["dW1 is 2 times what it should be"]),

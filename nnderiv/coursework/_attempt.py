@@ -60,7 +60,7 @@ def attempt(f: Callable, signature: Signature, args: tuple, like: Any = None) ->
             "run that cell, and check again.",
         ) from None
     except (Exception, SystemExit) as error:
-        misfit = isinstance(error, ValueError | IndexError)
+        misfit = isinstance(error, ValueError | IndexError | AssertionError)
         return Attempt(failure=_explain(error, signature), misfit=misfit)
     names = signature.takes.split(", ")
     changed = [name for name, old, new in zip(names, args, given) if not _unchanged(old, new)]

@@ -12,8 +12,10 @@ from ._sampled import Call, require_rng, require_shape
 
 _FEATURES = 16_000
 _TOLERANCE = 0.05  # six standard deviations
-_RADII = np.array([0.04, 0.2, 0.7, 2.5, 12])  # in bandwidths: a wrong kernel falls among them too
-_WIDTHS = np.geomspace(0.01, 100, 461)  # steps of 2%
+_RADII = np.array(
+    [0.04, 0.2, 0.7, 2.5, 12, 80]
+)  # in bandwidths: a wrong kernel falls among them too
+_WIDTHS = np.geomspace(0.01, 500, 370)  # steps of 3%
 
 
 class _Fit(NamedTuple):
@@ -65,7 +67,7 @@ def _fit(K: np.ndarray, apart: np.ndarray, mirrored: np.ndarray) -> _Fit:
 
 
 def _explain(fits: list[_Fit]) -> Wrong:
-    if not all(fit.gap < 2 * _TOLERANCE for fit in fits):
+    if not all(fit.gap < 1.3 * _TOLERANCE for fit in fits):
         return Wrong(
             "Phi has the right shape, but its inner products do not follow a Gaussian kernel of",
             "any width. Look at the distribution of the frequencies and at the function that you",

@@ -58,7 +58,16 @@ add(
         RIGHT: ["np.cos -> np.sin", "0, 2 * np.pi -> -np.pi, np.pi"],
         "fourier_bandwidth": [
             f"1 / s -> {new}"
-            for new in ["s", "1 / s**2", "1", "1.2 / s", "0.8 / s", "1 / 1.2 / s", "2 * np.pi / s"]
+            for new in [
+                "s",
+                "1 / s**2",
+                "1",
+                "1.2 / s",
+                "0.8 / s",
+                "1 / 1.2 / s",
+                "2 * np.pi / s",
+                "d**-0.5 / s",
+            ]
         ],
         "fourier_scale": [
             f"np.sqrt(2 / d) -> {new}"
@@ -77,6 +86,7 @@ add(
             ("1 / s -> s", "2 / d -> 1 / d"),
             "np.pi, d) -> np.pi, (len(X), d))",
             "np.cos -> np.tanh",
+            "normal(0, -> uniform(0,",
             "rng.uniform -> np.random.default_rng().uniform",
         ],
     },

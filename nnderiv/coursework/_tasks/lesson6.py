@@ -95,27 +95,35 @@ def _softmax_vjp(
 
 _WRONG_SUMS: list[Callable] = [partial(np.sum, axis=0), partial(np.sum, axis=1), np.sum]
 _SUM = "taking the sum over the paths along the wrong axis, or lining it up with the columns"
-_DIAGONAL = "following each entry to its own output only, though it moves its whole row"
-_SIGN = "adding the two terms, where one should be subtracted"
+
+
+def _row_slips(vjp: Callable, shared: str) -> list[Slip]:
+    """Slips in a VJP that has a direct term, less a term through what the whole row shares."""
+    wrong_totals: list[tuple[str, str, Callable]] = [
+        *[("wrong_axis", _SUM, total) for total in _WRONG_SUMS],
+        ("path_missing", f"treating {shared} as a constant", lambda P: 0),
+        (
+            "path_missing",
+            "following each entry to its own output, not to its whole row",
+            lambda P: P,
+        ),
+        ("sign", "adding the two terms, where one should be subtracted", lambda P: -_row_sums(P)),
+    ]
+    return [
+        *[Slip(mistake, doing, partial(vjp, total=f)) for mistake, doing, f in wrong_totals],
+        Slip("sign", "subtracting the wrong way round", lambda G, P: -vjp(G, P)),
+        Slip(
+            "mean_twice", "dividing by m, though G holds any 1/m", lambda G, P: vjp(G, P) / len(P)
+        ),
+    ]
+
+
 _SOFTMAX_SLIPS = [
     *[
         Slip("softmax_axis", doing, partial(_softmax_vjp, forward=f), "(1.2)")
         for doing, f in SOFTMAXES
     ],
-    *[Slip("wrong_axis", _SUM, partial(_softmax_vjp, total=total)) for total in _WRONG_SUMS],
-    Slip("path_missing", _DIAGONAL, partial(_softmax_vjp, total=lambda P: P)),
-    Slip(
-        "path_missing",
-        "treating the softmax's denominator as a constant",
-        partial(_softmax_vjp, total=lambda P: 0),
-    ),
-    Slip("sign", _SIGN, partial(_softmax_vjp, total=lambda P: -_row_sums(P))),
-    Slip("sign", "subtracting the wrong way round", lambda G, H: -_softmax_vjp(G, H)),
-    Slip(
-        "mean_twice",
-        "dividing by m, though any 1/m is already in G",
-        lambda G, H: _softmax_vjp(G, H) / len(H),
-    ),
+    *_row_slips(_softmax_vjp, "the softmax's denominator"),
     Slip(
         "logits_for_softmax",
         "using the logits where their softmax belongs",
@@ -136,26 +144,13 @@ def _rms_norm_vjp_expanded(G: np.ndarray, A: np.ndarray, total: Callable) -> np.
 
 
 _RMS_SLIPS = [
+    *_row_slips(_rms_norm_vjp, "each row's size"),
     *[Slip("wrong_axis", _SUM, partial(_rms_norm_vjp_expanded, total=f)) for f in _WRONG_SUMS],
-    *[Slip("wrong_axis", _SUM, partial(_rms_norm_vjp, total=total)) for total in _WRONG_SUMS],
     Slip("wrong_axis", _SUM, partial(_rms_norm_vjp, total=lambda P: P.mean(axis=0) * P.shape[1])),
-    Slip("path_missing", _DIAGONAL, partial(_rms_norm_vjp, total=lambda P: P)),
-    Slip(
-        "path_missing",
-        "treating each row's size as a constant",
-        partial(_rms_norm_vjp, total=lambda P: 0),
-    ),
-    Slip("sign", _SIGN, partial(_rms_norm_vjp, total=lambda P: -_row_sums(P))),
-    Slip("sign", "subtracting the wrong way round", lambda G, A: -_rms_norm_vjp(G, A)),
     Slip(
         "sum_not_mean",
         "losing the mean's division when you differentiate the row's size",
         partial(_rms_norm_vjp, total=lambda P: _row_sums(P) * P.shape[1]),
-    ),
-    Slip(
-        "mean_twice",
-        "dividing by m, though any 1/m is already in G",
-        lambda G, A: _rms_norm_vjp(G, A) / len(A),
     ),
 ]
 
