@@ -199,12 +199,11 @@ def test_lesson_4_runs_and_its_widgets_answer(browser, lab):
 
         trained = picture(widget)
         slide(widget, "depth", 1)
-        until(page, lambda: epoch(widget) < 300)
+        until(page, lambda: picture(widget) != trained)
         until(page, lambda: epoch(widget) == 300)  # it trains live, and stops by itself
         shallow = picture(widget)
         widget.get_by_label("activation").select_option("relu")
-        until(page, lambda: epoch(widget) < 300)
-        assert len({trained, shallow, picture(widget)}) == 3
+        until(page, lambda: picture(widget) not in (trained, shallow))
 
         stepper = page.locator(".nnderiv", has=page.locator(".nnderiv-step"))
         start = picture(stepper)

@@ -87,7 +87,7 @@ class _Curves(Panel):
             handlelength=1.6,
         )
         for line in self.lines:  # only now, or the legend's copies would be left out too
-            line.set_animated(True)
+            line.set(animated=True, marker="o", ms=3, markevery=[-1])
 
     def key(self, run: Run) -> Hashable:
         self._table = np.array([*run.curves, run.scores()])
@@ -132,7 +132,7 @@ class Accuracy(_Curves):
 
     def build(self) -> None:
         super().build()
-        self.ax.set_ylim(0, 1)
+        self.ax.set_ylim(0, 1.05)
         self.ax.set_yticks(np.linspace(0, 1, 5 if self.figure.get_figheight() > 3 else 3))
         self.ax.yaxis.set_major_formatter(PercentFormatter(1))
 
@@ -179,7 +179,8 @@ class Gradients(Panel):
         low, high = self._decades.low, self._decades.high
         tops = self._decades.place(self.norms)
         self.bars.set_segments([[(i, low), (i, top)] for i, top in enumerate(tops, 1)])
-        self.start.set_data(np.arange(len(tops)) + 1, self._decades.place(run.starting_norms))
+        began = np.flatnonzero(run.starting_norms)
+        self.start.set_data(began + 1, self._decades.place(run.starting_norms[began]))
         flat = np.flatnonzero(self.norms == 0) + 1
         self.zeros.set_data(flat, np.full(len(flat), low + 0.06 * (high - low)))
         return [self.bars, self.start, self.zeros]

@@ -132,7 +132,7 @@ class FeaturesWidget(_Lesson):
             seed,
             dataset=_controls.dataset(dataset),
             n_features=_controls.ladder(
-                "features", [1, 2, 5, 10, 20, 50, 100, 200, 500], int(n_features), 205
+                "features", [2, 5, 10, 20, 30, 40, 50, 70, 100, 200, 500], int(n_features), 205
             ),
             bandwidth=_controls.ladder(
                 "bandwidth",
@@ -195,7 +195,8 @@ class TwoLayerWidget(_Lesson):
     def _new_run(self, dataset: str, width: int, activation: str | Activation, bias: bool) -> Run:
         data = datasets.make(dataset, seed=self._seed)
         sizes = [2, width, len(data.class_names)]
-        model = MLP.random(sizes, activation, bias, "spread", np.float32, self._seed)
+        # The next seed, because seed 0 itself draws a first ReLU that is dead from the start.
+        model = MLP.random(sizes, activation, bias, "spread", np.float32, self._seed + 1)
         scale = data.X.std()  # no shift: without biases, the origin's place is the point
         parts = data.split(seed=self._seed)
         return Run(

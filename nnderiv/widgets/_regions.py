@@ -78,9 +78,14 @@ class Regions(Panel):
 
     def background(self, run: Run) -> None:
         _plane._frame(self.ax, run.data, "Decision regions")
-        self.ax.set_xlabel(_shortened(run.data.feature_names[0], 36))
-        self.ax.set_ylabel(_shortened(run.data.feature_names[1], 36), labelpad=1)
+        self.ax.set_xlabel(_shortened(run.data.feature_names[0], 28))
+        self.ax.set_ylabel(_shortened(run.data.feature_names[1], 28), labelpad=1)
         self.ax.ticklabel_format(scilimits=(-2, 5))
+        bottom, top = self._extent[2:]
+        long = max(-bottom, top) > 100 * min(1, top - bottom) or top - bottom < 0.1
+        self.ax.tick_params("y", labelrotation=90 * long)  # upright, they would crowd out the name
+        for label in self.ax.get_yticklabels():
+            label.set_verticalalignment("center")
 
     def foreground(self, run: Run) -> list[Artist]:
         S = probabilities(run.logits(self._inputs)).reshape(_SIDE, _SIDE, -1)
