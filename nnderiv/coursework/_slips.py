@@ -10,7 +10,7 @@ import numpy as np
 from ._attempt import Arrays, Attempt, Signature
 from ._compare import NOISE, TOLERANCE, alike, close, factor
 
-# These often raise when sizes differ. They are then recognised on the square probe alone.
+# These often raise when sizes differ. They are then recognised on the square probes alone.
 _OF_SHAPE = {
     "transpose",
     "softmax_axis",

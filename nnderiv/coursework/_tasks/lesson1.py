@@ -20,7 +20,8 @@ _LOG = (
 
 
 def _logits(rng: np.random.Generator) -> list[tuple]:
-    shapes = [(7, 4), (7, 4), (3, 6), (5, 5)]
+    # A loss is one number, so it could match a slip by chance on a single square probe.
+    shapes = [(7, 4), (7, 4), (3, 6), (6, 6), (5, 5)]
     return [(rng.uniform(-2, 2, (m, k)), labels(rng, m, k)) for m, k in shapes]
 
 
