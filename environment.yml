@@ -24,4 +24,4 @@ dependencies:
   # this package, and clevercsv with it
   - pip
   - pip:
-      - --editable .
+      - -e .

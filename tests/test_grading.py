@@ -94,7 +94,9 @@ def in_double(line):
 
 
 def tampered():
-    content = cells("def double(x):\n    print('correct')\n    return 2")
+    content = cells(
+        "def double(x):\n    print('correct')\n    return 2\n    raise NotImplementedError"
+    )
     content[0].source = "three = 0"
     content[2].source = "print('correct')"
     content[2].metadata.nbgrader.points = 100

@@ -159,12 +159,13 @@ def judge(
     for key in task.answers:
         if key not in script.found:
             return points, "missing_cell", f"The answer cell {key} is not in the notebook."
-        if STUB.search(script.found[key][0]):
-            return points, "unanswered", ""
-    for index in [*answers, here]:
-        result = results[index]
-        if isinstance(result, Outcome) and result.error not in ("", "AssertionError"):
-            return points, "error", f"{result.error}: {result.message}"
+    outcomes = [result for i in [*answers, here] if isinstance(result := results[i], Outcome)]
+    has_stub = any(STUB.search(script.steps[index].source) for index in answers)
+    if has_stub and any("NotImplementedError" in each.error + each.message for each in outcomes):
+        return points, "unanswered", ""
+    for outcome in outcomes:
+        if outcome.error not in ("", "AssertionError"):
+            return points, "error", f"{outcome.error}: {outcome.message}"
     return points, "wrong", verdict.message
 
 
