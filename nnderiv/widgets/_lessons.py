@@ -230,4 +230,5 @@ class DepthWidget(_Lesson):
         )
 
     def _new_run(self, dataset: str, **network: Any) -> Run:
-        return Recipe.generated(dataset, self._seed, **network).start(Options())
+        options = Options(lr=0.03 / network["depth"])  # one rate does not suit every depth
+        return Recipe.generated(dataset, self._seed, **network).start(options)
