@@ -104,14 +104,11 @@ class MLP:
 
     def gradients(self, X: ArrayLike, y: ArrayLike) -> Gradients:
         """The gradients of ℓ, by backpropagation."""
-        return self._loss_and_gradients(*self._checked(X, y))[1]
-
-    def _loss_and_gradients(self, X: np.ndarray, y: np.ndarray) -> tuple[float, Gradients]:
+        X, y = self._checked(X, y)
         W, b, sigma = self.layers()
         Z, A = forward(self._cast(X), W, b, sigma)
         dW, db, _, _ = backward(y, Z, A, W, sigma)
-        gradients = Gradients([dW[i] for i in W], [db[i] for i in W] if self.biases else None)
-        return cross_entropy(Z[len(W) + 1], y), gradients
+        return Gradients([dW[i] for i in W], [db[i] for i in W] if self.biases else None)
 
     def _checked(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         X = _checks.inputs(X, self.sizes[0])

@@ -1,19 +1,27 @@
 """Minibatch training: shuffle, take a batch, compute every gradient, then move."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _checks, optimizers
+from .backprop import backward, forward
 from .datasets import Dataset
+from .loss import cross_entropy
 from .mlp import MLP
 
 __all__ = ["Trainer", "train"]
 
-_RULES = {"sgd": optimizers.sgd, "momentum": optimizers.momentum, "adam": optimizers.adam}
+_RULES: dict[str, Callable[..., None]] = {
+    "sgd": optimizers.sgd,
+    "momentum": optimizers.momentum,
+    "adam": optimizers.adam,
+}
 _BLOW_UP = 1e6  # a run has diverged once its loss is this many times what it started with
+_SCORED_TOGETHER = 2000  # rows; no step needs the loss itself, and one call a batch is slow
 
 
 @dataclass
@@ -52,7 +60,7 @@ class Trainer:
         self._X, self._y = model._checked(X, y)
         self._batch_size = _checks.count(batch_size, "batch_size")
         self._rule = _RULES[_checks.choice(optimizer, _RULES, "optimizer")]
-        self._states: list[dict] = [{} for _ in model.parameters]
+        self._states: dict[tuple[str, int], dict] = defaultdict(dict)  # one for each array
         self._l2 = _checks.positive(l2, "l2", or_zero=True)
         self._rng = np.random.default_rng(seed) if shuffle else None
         if isinstance(held_out, Dataset):
@@ -77,9 +85,9 @@ class Trainer:
                 with np.errstate(all="ignore"):  # _epoch reports an overflow itself
                     self.history.loss.append(self._epoch())
             except FloatingPointError:
-                for P, saved, state in zip(self.model.parameters, before, self._states):
+                for P, saved in zip(self.model.parameters, before):
                     P[...] = saved
-                    state.clear()
+                self._states.clear()
                 raise
             if self._held_out:
                 self.history.held_out_loss.append(self.model.loss(*self._held_out))
@@ -87,26 +95,44 @@ class Trainer:
         return self.history
 
     def _epoch(self) -> float:
-        m = len(self._X)
-        order = self._rng.permutation(m) if self._rng else np.arange(m)
         losses = []
-        for start in range(0, m, self._batch_size):
-            batch = order[start : start + self._batch_size]
-            X, y = self._X[batch], self._y[batch]
-            losses.append(self._step(X, y))
-            self._watch(losses[-1])
-        finite = all(np.isfinite(P).all() for P in self.model.parameters)
-        self._watch(self.model.loss(X, y) if finite else np.inf)  # the last step, too
+        for batches in self._shuffled():
+            H = np.concatenate(list(self._steps(batches)))
+            loss = cross_entropy(H, self._y[batches.ravel()])
+            self._watch(loss)
+            losses += [loss] * len(batches)  # equal batches: this is the mean of their losses
+        self._watch_last_step(batches[-1])
         return sum(losses) / len(losses)
 
-    def _step(self, X: np.ndarray, y: np.ndarray) -> float:
-        loss, (dWs, dbs) = self.model._loss_and_gradients(X, y)
-        if self._l2:
-            for W, dW in zip(self.model.weights, dWs):
-                dW += self._l2 * W  # the gradient of the penalty in (5.6)
-        for P, g, state in zip(self.model.parameters, dWs + (dbs or []), self._states):
-            self._rule(P, g, self.lr, state)
-        return loss
+    def _shuffled(self) -> Iterator[np.ndarray]:
+        """One epoch's row numbers, as tables with one batch a row. A short batch comes alone."""
+        m, size = len(self._X), self._batch_size
+        order = self._rng.permutation(m) if self._rng else np.arange(m)
+        whole, group = m - m % size, size * max(1, _SCORED_TOGETHER // size)
+        for start in range(0, whole, group):
+            yield order[start : min(start + group, whole)].reshape(-1, size)
+        if whole < m:
+            yield order[None, whole:]
+
+    def _steps(self, batches: np.ndarray) -> Iterator[np.ndarray]:
+        """Learn from each batch in turn, and yield its logits from before the move."""
+        W, b, sigma = self.model.layers()
+        L, dtype = len(W), W[1].dtype
+        lr = np.array(self.lr, dtype)  # converted once here, and not at every use
+        for batch, y in zip(batches, self._y[batches]):
+            Z, A = forward(self._X[batch].astype(dtype, copy=False), W, b, sigma)
+            dW, db, _, _ = backward(y, Z, A, W, sigma)
+            for i in W:
+                if self._l2:
+                    dW[i] += self._l2 * W[i]  # the gradient of the penalty in (5.6)
+                self._rule(W[i], dW[i], lr, self._states["W", i])
+                if self.model.biases:
+                    self._rule(b[i], db[i], lr, self._states["b", i])
+            yield Z[L + 1]
+
+    def _watch_last_step(self, batch: np.ndarray) -> None:
+        finite = all(np.isfinite(P).all() for P in self.model.parameters)
+        self._watch(self.model.loss(self._X[batch], self._y[batch]) if finite else np.inf)
 
     def _watch(self, loss: float) -> None:
         if not loss < self._limit:  # true of NaN as well

@@ -55,6 +55,15 @@ def test_shuffling_follows_the_seed_and_uses_every_row_once():
     assert_allclose(train(model, X, y, 1, lr=0, batch_size=10).loss, model.loss(X, y))
 
 
+@pytest.mark.parametrize("batch_size", [7, 100, 1500, 2300, 9000])
+def test_the_epochs_loss_is_the_mean_over_its_batches_on_many_rows(batch_size):
+    data, model = datasets.make("moons", m=5000), MLP.random([2, 3, 2], "tanh")
+    batches = [slice(start, start + batch_size) for start in range(0, 5000, batch_size)]
+    losses = [oracle.loss(model.parameters, data.X[b], data.y[b], ["tanh"]) for b in batches]
+    history = train(model, data.X, data.y, 1, lr=0, batch_size=batch_size, shuffle=False)
+    assert_allclose(history.loss, [np.mean(losses)], rtol=1e-12)
+
+
 @pytest.mark.parametrize("held_out", [HELD_OUT, (HELD_OUT.X, HELD_OUT.y)])
 def test_held_out_scores_follow_each_epoch(held_out):
     model = MLP.random([2, 4, 2])

@@ -52,17 +52,14 @@ class _BatchTrainer(Trainer):
 
     def batches(self) -> Iterator[float]:
         """Train one epoch exactly as `run` does, yielding the share of it that is done."""
-        assert self._rng is not None
-        m = len(self._X)
-        order = self._rng.permutation(m)
-        for start in range(0, m, self._batch_size):
-            batch = order[start : start + self._batch_size]
-            X, y = self._X[batch], self._y[batch]
-            self._watch(self._step(X, y))
-            if start + self._batch_size < m:
-                yield (start + self._batch_size) / m
-        finite = all(np.isfinite(P).all() for P in self.model.parameters)
-        self._watch(self.model.loss(X, y) if finite else np.inf)
+        done = 0
+        for batches in self._shuffled():
+            for batch, H in zip(batches, self._steps(batches)):
+                self._watch(cross_entropy(H, self._y[batch]))
+                done += len(batch)
+                if done < len(self._X):
+                    yield done / len(self._X)
+        self._watch_last_step(batch)
 
 
 class Run:
