@@ -1,20 +1,19 @@
 """The committed exercises are those that the solutions give, and hold no solution."""
 
 import re
-import runpy
 from pathlib import Path
 
 import nbformat
 import pytest
 from nbformat import NotebookNode
 from nbgrader.nbgraderformat import MetadataValidator
+from nbgrader.preprocessors import ClearHiddenTests, ClearOutput, ClearSolutions, LockCells
 
 from nnderiv.coursework._tasks import TASKS
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = ROOT / "notebooks"
 NAMES = sorted(path.name for path in NOTEBOOKS.glob("solutions/*.ipynb"))
-exercise_from = runpy.run_path(str(ROOT / "tools" / "make_exercises.py"))["exercise_from"]
 each_notebook = pytest.mark.parametrize("name", NAMES)
 
 
@@ -34,8 +33,12 @@ def test_each_lesson_has_its_exercises() -> None:
 
 
 @each_notebook
-def test_the_exercise_is_current(name: str) -> None:
-    made = exercise_from(read("solutions", name))
+def test_the_exercise_is_current_and_is_what_nbgrader_would_make(name: str) -> None:
+    made = read("solutions", name)
+    made.cells = [cell for cell in made.cells if "solution" not in cell.metadata.get("tags", [])]
+    stub = {"python": "# Your code goes here.\nraise NotImplementedError"}
+    for step in (LockCells(), ClearSolutions(code_stub=stub), ClearHiddenTests(), ClearOutput()):
+        made, _ = step.preprocess(made, {})
     assert read("exercises", name) == made, "run: python tools/make_exercises.py"
 
 

@@ -1,19 +1,14 @@
 """The course as others get it: built, installed outside the checkout, handed out and graded."""
 
-import json
 import os
-import runpy
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
-import nbformat
 import pytest
 import yaml  # type: ignore[import-untyped]
-
-from nnderiv.coursework._handout.blank import blank_exercise
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 SOLUTIONS = sorted(CHECKOUT.glob("notebooks/solutions/*.ipynb"))
@@ -141,12 +136,5 @@ def test_the_learners_workflow_fails_when_blank_and_passes_when_solved(
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
-def test_the_learners_workflow_passes_actionlint() -> None:
-    run("actionlint", WORKFLOW, cwd=CHECKOUT)
-
-
-@pytest.mark.parametrize("path", SOLUTIONS, ids=lambda path: path.stem)
-def test_init_blanks_a_solution_as_nbgrader_does(path: Path) -> None:
-    exercise_from = runpy.run_path(str(CHECKOUT / "tools/make_exercises.py"))["exercise_from"]
-    expected = nbformat.writes(exercise_from(nbformat.read(path, as_version=4)))
-    assert json.loads(blank_exercise(path.read_bytes())) == json.loads(expected)
+def test_both_workflows_pass_actionlint() -> None:
+    run("actionlint", WORKFLOW, CHECKOUT / ".github/workflows/ci.yml", cwd=CHECKOUT)
