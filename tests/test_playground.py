@@ -6,9 +6,9 @@ import autograd
 import autograd.numpy as anp
 import numpy as np
 import pytest
-from autograd.scipy.special import logsumexp
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from oracle import mean_cross_entropy
 from widget_helpers import (
     classes_drawn_at,
     close_widgets,  # noqa: F401
@@ -70,7 +70,7 @@ def test_the_picture_shows_the_model_its_points_its_curves_and_its_gradients():
         Z = (part.X - run["mean"]) / run["std"]
         for W, b in zip(Ws, playground.model.biases):
             Z = anp.tanh(H := Z @ W + b)
-        return anp.mean(logsumexp(H, axis=1) - H[np.arange(len(H)), part.y])
+        return mean_cross_entropy(H, part.y)
 
     Ws = [W.astype(float) for W in playground.model.weights]
     norms = [np.linalg.norm(dW) for dW in autograd.grad(loss)(Ws, run["training"])]

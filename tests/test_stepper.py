@@ -5,19 +5,16 @@ import inspect
 import re
 
 import autograd
-import autograd.numpy as anp
 import numpy as np
 import pytest
-from autograd.scipy.special import logsumexp
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from oracle import SIGMAS, mean_cross_entropy
 from widget_helpers import status, text
 
 from nnderiv import backprop
 from nnderiv.widgets import Stepper, _steps
-
-SIGMAS = {"tanh": anp.tanh, "cos": anp.cos}
 
 
 def matrices(stepper):
@@ -86,7 +83,7 @@ def test_the_gradients_agree_with_autograd(depth, activation, seed):
         Z = _steps._X
         for W, b in zip(*parameters):
             Z = SIGMAS[activation](H := Z @ W + b)
-        return anp.mean(logsumexp(H, axis=1) - H[np.arange(4), _steps._Y])
+        return mean_cross_entropy(H, _steps._Y)
 
     steps = _steps.steps(model)
     for name, expected in zip(["∇W", "∇b"], autograd.grad(loss)((model.weights, model.biases))):
