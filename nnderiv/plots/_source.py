@@ -10,4 +10,6 @@ from IPython.display import display
 def source(*functions: Callable) -> None:
     """Show the source of these functions or classes, as it is in the installed package."""
     code = "\n\n".join(textwrap.dedent(inspect.getsource(f)) for f in functions)
-    display({"text/markdown": f"```python\n{code}```", "text/plain": code}, raw=True)
+    # Smaller type, so that a line of 100 characters does not wrap in a 1280-pixel window.
+    markdown = f'<div style="font-size: 87%">\n\n```python\n{code}```\n\n</div>'
+    display({"text/markdown": markdown, "text/plain": code}, raw=True)
